@@ -1,0 +1,49 @@
+export const SECOND_MS = 1000;
+export const MINUTE_MS = 60 * SECOND_MS;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+
+/** The times that can be written with a four-digit year in any zone. */
+export const TIME_MIN_MS = Date.parse("0001-01-02T00:00:00Z");
+export const TIME_MAX_MS = Date.parse("9999-12-31T23:59:59.999Z") + 14 * HOUR_MS;
+
+/** A date and time as written. */
+export interface WrittenTime {
+  /** The wall clock, counted as if it were UTC. */
+  readonly wallMs: number;
+  readonly offsetMs: number | null;
+  /** The length of the last unit written: a day for a bare date. */
+  readonly unitMs: number;
+}
+
+const WRITTEN =
+  /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ](\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(?:(Z|UTC)|([+-])(\d\d)(?::?(\d\d))?)?)?$/i;
+
+/** Reads a year-first date with an optional time and offset. Null if it is anything else, or no real date. */
+export function parseTime(text: string): WrittenTime | null {
+  const match = WRITTEN.exec(text);
+  if (!match) return null;
+  const [, year, month, day, hour, minute, second, fraction, utc, sign, offsetHours, offsetMinutes] = match;
+  const dateMs = midnightOf(Number(year), Number(month), Number(day));
+  const [hours, minutes, seconds] = [Number(hour ?? 0), Number(minute ?? 0), Number(second ?? 0)];
+  if (dateMs === null || hours > 23 || minutes > 59 || seconds > 59) return null;
+  const millis = fraction ? Number(fraction.padEnd(3, "0").slice(0, 3)) : 0;
+  const offsetMs = sign ? Number(offsetHours) * HOUR_MS + Number(offsetMinutes ?? 0) * MINUTE_MS : 0;
+  return {
+    wallMs: dateMs + hours * HOUR_MS + minutes * MINUTE_MS + seconds * SECOND_MS + millis,
+    offsetMs: utc || sign ? (sign === "-" ? -offsetMs : offsetMs) : null,
+    unitMs: fraction ? 1 : second ? SECOND_MS : hour ? MINUTE_MS : DAY_MS,
+  };
+}
+
+export function formatDate(day: number): string {
+  return new Date(day * DAY_MS).toISOString().slice(0, -14);
+}
+
+function midnightOf(year: number, month: number, day: number): number | null {
+  // Date.UTC reads the years 0 to 99 as 19xx, and the calendar repeats every 400 years.
+  const cycleMs = 146_097 * DAY_MS;
+  const ms = Date.UTC(year + 400, month - 1, day);
+  const real = month >= 1 && month <= 12 && day >= 1 && (day <= 28 || ms < Date.UTC(year + 400, month, 1));
+  return real ? ms - cycleMs : null;
+}

@@ -1,0 +1,76 @@
+import type { Columns, Row, RowOf } from "./column.ts";
+import { checkName, ModelError, pick } from "./errors.ts";
+import type { ChangeSourceSpec, SourceTableNode, SourceTableSpec } from "./node.ts";
+import { listOf, type Merged, type Name, typesOf } from "./picks.ts";
+import { Stream } from "./stream.ts";
+
+/** What `history` adds. A version is valid from `valid_from`, inclusive, to `valid_to`, which is null for the last. */
+export type Versioned = { version: number; valid_from: number; valid_to: number | null; is_deleted: boolean };
+
+const VERSION_COLUMNS = {
+  version: { kind: "integer" },
+  valid_from: { kind: "time" },
+  valid_to: { kind: "time" },
+  is_deleted: { kind: "flag" },
+} as const;
+
+export interface SourceTableOptions<C extends Columns> {
+  readonly key: Name<C> | readonly Name<C>[];
+  /** When the row's event happened. A row with none of these times becomes a dead letter. */
+  readonly eventTime?: Name<C> | readonly Name<C>[];
+  readonly columns: C;
+}
+
+/** A table of the source database. As a stream it holds the rows that exist now. */
+export class SourceTable<R extends Row> extends Stream<R> {
+  constructor(readonly spec: SourceTableSpec) {
+    super(viewOf(spec, "current"));
+  }
+
+  /** Every row that ever existed, as it last stood. */
+  keepDeleted(): Stream<R> {
+    return new Stream(viewOf(this.spec, "keepDeleted"));
+  }
+
+  /** A row for each version of each row: a zipper table. */
+  history(): Stream<Merged<R, Versioned>, Versioned> {
+    const node = viewOf(this.spec, "history");
+    const carried = Object.keys(VERSION_COLUMNS);
+    const clash = carried.find((name) => name in node.columns);
+    if (clash) {
+      throw new ModelError(
+        `Cannot keep the history of ${this.spec.name}: rename its column "${clash}" and read it with .at("${clash}")`,
+      );
+    }
+    const columns = { ...node.columns, ...VERSION_COLUMNS };
+    return new Stream({ ...node, columns, key: [...node.key, "version"], carried });
+  }
+}
+
+/** Row changes from Maxwell, Canal or Debezium, and snapshots of bare rows. */
+export class ChangeSource {
+  constructor(readonly spec: ChangeSourceSpec) {}
+
+  /** Declares the columns that the model reads. The source table may have more, or fewer. */
+  table<C extends Columns>(name: string, options: SourceTableOptions<C>): SourceTable<RowOf<C>> {
+    const { columns } = options;
+    const key = listOf(options.key);
+    const eventTime = listOf(options.eventTime ?? []);
+    for (const column of [...key, ...eventTime]) pick(columns, column, `the source table ${name}`);
+    return new SourceTable({ source: this.spec, name, columns, key, eventTime });
+  }
+}
+
+/** `secrets` are columns removed before a record is stored: `email` in every table, or `user_info.name` in one. */
+export function changeSource(
+  name: string,
+  { secrets = [] }: { secrets?: readonly string[] } = {},
+): ChangeSource {
+  checkName(name, "source");
+  return new ChangeSource({ kind: "changes", name, secrets });
+}
+
+function viewOf(table: SourceTableSpec, view: SourceTableNode["view"]): SourceTableNode {
+  const columns = typesOf(table.columns);
+  return { kind: "sourceTable", table, view, columns, key: table.key, carried: [], events: false };
+}

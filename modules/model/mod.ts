@@ -1,0 +1,17 @@
+// What a model's author declares. Nothing here computes, stores or imports another module.
+export { z } from "zod";
+export type { Calendar } from "./calendar.ts";
+export * from "./change-source.ts";
+export * from "./column.ts";
+export * from "./cube.ts";
+export * from "./enriched.ts";
+export { ModelError } from "./errors.ts";
+export * from "./event-source.ts";
+export * from "./lineage.ts";
+export * from "./model.ts";
+export * from "./node.ts";
+export { keeping, type Name } from "./picks.ts";
+export * from "./query.ts";
+export * from "./report.ts";
+export * from "./stream.ts";
+export * from "./table.ts";

@@ -1,0 +1,60 @@
+import type { Cube } from "./cube.ts";
+import { ModelError } from "./errors.ts";
+import { inputsOf, type Node, type SourceSpec, type SourceTableSpec } from "./node.ts";
+import type { Report } from "./report.ts";
+import type { TableSpec } from "./table.ts";
+
+export interface ModelOptions {
+  /** Where a day begins, and how times without an offset are read. UTC by default. */
+  readonly timezone?: string;
+  /** The tables to store, beside those that the cubes read. */
+  readonly tables?: readonly TableSpec[];
+  readonly cubes?: readonly Cube[];
+  readonly reports?: readonly Report[];
+}
+
+export interface Model extends Required<ModelOptions> {
+  readonly sources: readonly SourceSpec[];
+  readonly sourceTables: readonly SourceTableSpec[];
+  /** Every step, each after its inputs. */
+  readonly nodes: readonly Node[];
+}
+
+export function model({ timezone = "UTC", cubes = [], reports = [], ...options }: ModelOptions): Model {
+  const tables = distinct("tables", [...(options.tables ?? []), ...cubes.map((cube) => cube.table)]);
+  const nodes = new Set<Node>();
+  const visit = (node: Node): void => {
+    if (nodes.has(node)) return;
+    inputsOf(node).forEach(visit);
+    nodes.add(node);
+  };
+  for (const table of tables) [table.node, ...table.lookups.map((lookup) => lookup.dimension)].forEach(visit);
+
+  const sourceTables = [...nodes].flatMap((node) => (node.kind === "sourceTable" ? [node.table] : []));
+  const eventSources = [...nodes].flatMap((node) => (node.kind === "split" ? [node.source] : []));
+  distinct(
+    "tables",
+    [...nodes].filter((node) => node.kind === "table"),
+  );
+  return {
+    timezone,
+    tables,
+    cubes: distinct("cubes", cubes),
+    reports: distinct("reports", reports, (report) => report.path),
+    sources: distinct<SourceSpec>("sources", [...eventSources, ...sourceTables.map((table) => table.source)]),
+    sourceTables: distinct("source tables", sourceTables, (table) => `${table.source.name}/${table.name}`),
+    nodes: [...nodes],
+  };
+}
+
+function distinct<T extends object>(
+  what: string,
+  items: readonly T[],
+  nameOf = (item: T): unknown => "name" in item && item.name,
+): T[] {
+  const unique = [...new Set(items)];
+  for (const [name, namesakes] of Map.groupBy(unique, nameOf)) {
+    if (namesakes.length > 1) throw new ModelError(`Cannot have two ${what} named ${name}`);
+  }
+  return unique;
+}

@@ -1,0 +1,60 @@
+import type { z } from "zod";
+import type { Calendar } from "./calendar.ts";
+import type { ColumnType, Row, Value } from "./column.ts";
+import type { Query } from "./query.ts";
+
+/** A report's column has a stored type, or is a list of texts. */
+export type AnswerType = ColumnType | { readonly kind: "list"; readonly scale?: undefined };
+export type ReportColumns = Readonly<Record<string, { readonly type: AnswerType }>>;
+export type ReportRow = Readonly<Record<string, Value | readonly string[]>>;
+
+/** An array in JSON, and one cell in CSV. */
+export const list = (): ReportColumns[string] => ({ type: { kind: "list" } });
+
+/** The time that a report covers. */
+export interface Period {
+  readonly fromMs: number;
+  /** Exclusive. */
+  readonly toMs: number;
+  /** The same, ready for a query's `dateRange`. */
+  readonly dateRange: readonly [string, string];
+}
+
+export interface ReportContext<Params> {
+  readonly params: Params;
+  readonly period: Period;
+  /** The most rows wanted. Rows past it are cut, so a report need not heed it. */
+  readonly limit: number | undefined;
+  readonly calendar: Calendar;
+  /** Answers a query with stored values (cents, epoch milliseconds), keyed by member name without its cube. */
+  ask(query: Query): Promise<Row[]>;
+}
+
+export interface ReportOptions<Shape extends z.ZodRawShape> {
+  readonly description: string;
+  /** Query-string parameters, beside `date`, `from`, `to`, `limit` and `format`. */
+  readonly params?: Shape;
+  /** How many days, ending on `date`, the report covers. One by default. */
+  readonly days?: number;
+  readonly limit?: number;
+  readonly columns: ReportColumns | ((params: z.output<z.ZodObject<Shape>>) => ReportColumns);
+  run(context: ReportContext<z.output<z.ZodObject<Shape>>>): Promise<ReportRow[]>;
+}
+
+/** A named answer, served at `/v1/bi/{path}`. */
+export interface Report extends ReportOptions<z.ZodRawShape> {
+  readonly path: string;
+}
+
+export function report<Shape extends z.ZodRawShape = Record<never, never>>(
+  path: string,
+  options: ReportOptions<Shape>,
+): Report {
+  // The engine parses the parameters with this report's own shape before it calls back.
+  return { path, ...(options as unknown as ReportOptions<z.ZodRawShape>) };
+}
+
+/** Thrown by a report that cannot answer with these parameters. The message says what to change. */
+export class ReportError extends Error {
+  override readonly name = "ReportError";
+}

@@ -1,0 +1,45 @@
+import type { Buffer } from "node:buffer";
+import { promisify } from "node:util";
+import { gunzip } from "node:zlib";
+import { BODY_BYTES_MAX } from "../limits.ts";
+
+/** A body of which nothing can be read. */
+export class BadBody extends Error {
+  override readonly name = "BadBody";
+}
+
+export class BodyTooLarge extends Error {
+  override readonly name = "BodyTooLarge";
+
+  constructor() {
+    super(
+      `Cannot take a body of more than ${BODY_BYTES_MAX / 2 ** 20} MiB, after inflating: send it in parts`,
+    );
+  }
+}
+
+const GZIP_MAGIC = [0x1f, 0x8b];
+const UTF8_BOM = [0xef, 0xbb, 0xbf];
+
+/** The text's bytes, inflated if need be, and without a byte order mark. */
+export async function unwrap(body: Buffer): Promise<Buffer> {
+  const plain = startsWith(body, GZIP_MAGIC) ? await inflate(body) : body;
+  return startsWith(plain, UTF8_BOM) ? plain.subarray(UTF8_BOM.length) : plain;
+}
+
+export function looksLikeJson(body: Buffer): boolean {
+  return /^\s*([[{]|$)/.test(body.toString("latin1", 0, 1024));
+}
+
+function startsWith(bytes: Buffer, prefix: readonly number[]): boolean {
+  return prefix.every((byte, index) => bytes[index] === byte);
+}
+
+async function inflate(body: Buffer): Promise<Buffer> {
+  try {
+    return await promisify(gunzip)(body, { maxOutputLength: BODY_BYTES_MAX, chunkSize: 2 ** 20 });
+  } catch (error) {
+    if (error instanceof RangeError) throw new BodyTooLarge();
+    throw new BadBody(`Cannot inflate the body as gzip: ${(error as Error).message}`);
+  }
+}

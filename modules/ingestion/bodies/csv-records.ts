@@ -1,0 +1,125 @@
+import { type Buffer, isUtf8 } from "node:buffer";
+import { Readable } from "node:stream";
+import { type CsvError, type Info, parse } from "csv-parse";
+import { parse as parseAll } from "csv-parse/sync";
+import type { SourceTableSpec } from "../../model/mod.ts";
+import { RECORD_BYTES_MAX } from "../limits.ts";
+import type { RawRecord } from "../record.ts";
+import { BadBody } from "./body.ts";
+
+const DELIMITERS = [",", ";", "\t", "|"];
+/** A title and notes may stand above the header. */
+const HEADER_LINE_MAX = 20;
+const NULLS = new Set(["", "NULL", "null", "\\N"]);
+const CHUNK_BYTES = 256 * 1024;
+
+const DIALECT = { relax_column_count: true, relax_quotes: true, record_delimiter: ["\r\n", "\n", "\r"] };
+
+interface Header {
+  readonly line: number;
+  readonly delimiter: string;
+  readonly fields: readonly string[];
+}
+
+/** Turns CSV into rows as JSON objects, in runs, so that they take the same way as any other bare row. */
+export async function* csvRecords(
+  body: Buffer,
+  table: SourceTableSpec | undefined,
+): AsyncGenerator<RawRecord[]> {
+  if (!isUtf8(body))
+    throw new BadBody("Cannot read the CSV: it is not UTF-8. Save it as UTF-8 and send it again");
+  const header = findHeader(body, table);
+  const toRecord = recordMaker(header, table);
+  let run: RawRecord[] = [];
+  let nextLine = header.line + 1;
+  const parser = parse({
+    ...DIALECT,
+    delimiter: header.delimiter,
+    from_line: nextLine,
+    max_record_size: RECORD_BYTES_MAX,
+    on_record: (cells: string[], { lines }: Info) => {
+      if (cells.some((cell) => cell.trim() !== "")) run.push(toRecord(nextLine, cells));
+      nextLine = lines + 1;
+      if (run.length < 1000) return null;
+      const full = run;
+      run = [];
+      return full as never;
+    },
+  });
+  try {
+    yield* Readable.from(chunksOf(body)).pipe(parser);
+  } catch (error) {
+    // The parser's own message may quote a cell, which may be a secret.
+    const cause =
+      (error as CsvError).code === "CSV_MAX_RECORD_SIZE" ? "it is too long" : "a quote is never closed";
+    run.push({ line: nextLine, text: "", problem: `${cause}, so the CSV was not read past this line` });
+  }
+  yield run;
+}
+
+function* chunksOf(body: Buffer): Generator<Buffer> {
+  for (let start = 0; start < body.length; start += CHUNK_BYTES)
+    yield body.subarray(start, start + CHUNK_BYTES);
+}
+
+function fieldsOf(table: SourceTableSpec, columns: readonly string[]): string[] {
+  return columns.flatMap((column) => table.columns[column]?.reading.paths ?? [column]);
+}
+
+/** The header is the first line that names the table's key, which also shows the delimiter. */
+function findHeader(body: Buffer, table: SourceTableSpec | undefined): Header {
+  const known = table ? fieldsOf(table, Object.keys(table.columns)) : [];
+  const tidy = (name: string): string =>
+    name
+      .trim()
+      .toLowerCase()
+      .replaceAll(/[\s-]+/g, "_");
+  const hasKey = (fields: readonly string[]): boolean =>
+    table?.key.every((column) => fieldsOf(table, [column]).some((field) => fields.includes(field))) ??
+    fields.length > 1;
+
+  const lines = body.toString("utf8", 0, CHUNK_BYTES).split(/\r\n|\n|\r/, HEADER_LINE_MAX);
+  for (const [index, line] of lines.entries()) {
+    for (const delimiter of DELIMITERS) {
+      const [names = []] = parseAll(line, { ...DIALECT, delimiter, skip_records_with_error: true });
+      const fields = names.map((name) => known.find((field) => tidy(field) === tidy(name)) ?? tidy(name));
+      if (!hasKey(fields)) continue;
+      const twice = fields.find((field, at) => known.includes(field) && fields.indexOf(field) !== at);
+      if (twice) throw new BadBody(`Cannot read the CSV: its header has ${twice} twice (line ${index + 1})`);
+      return { line: index + 1, delimiter, fields };
+    }
+  }
+  const wanted = table ? `names the key, ${fieldsOf(table, table.key).join(" or ")}` : "names its columns";
+  throw new BadBody(
+    `Cannot read the CSV: it needs a header in its first ${HEADER_LINE_MAX} lines that ${wanted}`,
+  );
+}
+
+function recordMaker(
+  header: Header,
+  table: SourceTableSpec | undefined,
+): (line: number, cells: string[]) => RawRecord {
+  const { fields, delimiter } = header;
+  const named = fields.findLastIndex((field) => field !== "") + 1;
+  const decimals = Object.keys(table?.columns ?? {}).filter(
+    (name) => table?.columns[name]?.type.kind === "decimal",
+  );
+  // Spreadsheets separate with semicolons where the comma is the decimal mark.
+  const withDecimalComma = new Set(table && delimiter === ";" ? fieldsOf(table, decimals) : []);
+
+  return (line, cells) => {
+    if (cells.length < named || cells.slice(fields.length).some((cell) => cell.trim() !== "")) {
+      // With the cells out of step, nobody can tell which hold secrets.
+      const text = table?.source.secrets.length === 0 ? JSON.stringify(cells) : "";
+      return { line, text, problem: `it has ${cells.length} cells, and the header has ${named}` };
+    }
+    const row = fields.flatMap((field, index) => {
+      const cell = (cells[index] ?? "").trim();
+      const value = withDecimalComma.has(field)
+        ? cell.replace(/^([-+]?\d+),(\d{1,2}|\d{4,})$/, "$1.$2")
+        : cell;
+      return field === "" ? [] : [[field, NULLS.has(cell) ? null : value]];
+    });
+    return { line, text: JSON.stringify(Object.fromEntries(row)) };
+  };
+}

@@ -1,0 +1,147 @@
+import { Buffer } from "node:buffer";
+import { compressEntry, countOf, entryOf, frameOf, sizeOf } from "./frame.ts";
+import { type Entry, type Log, LogGap, type Position, type Run } from "./log.ts";
+import { Segments, type StoredFrame } from "./segments.ts";
+
+export interface DiskLogOptions {
+  /** Infinity keeps records for ever. */
+  readonly retentionMs: number;
+  readonly segmentBytesMax?: number;
+  readonly now?: () => number;
+}
+
+const PARTITION = "0";
+const SEGMENT_BYTES_MAX = 16 * 2 ** 20;
+/** Retention removes whole segments, so a quiet log must not stay in one. */
+const SEGMENT_AGE_MAX_MS = 3_600_000;
+/** Past this, unread entries are read back from disk. */
+const UNREAD_BYTES_MAX = 128 * 2 ** 20;
+
+interface Pending {
+  readonly entry: Entry;
+  readonly payload: Promise<Buffer>;
+}
+
+/** The embedded log: one partition of compressed, checksummed frames. Appends that overlap share a sync. */
+export class DiskLog implements Log {
+  /** Entries by offset, from their append until they are read. The reader gets the very objects appended. */
+  readonly #unread = new Map<number, Entry>();
+  #unreadBytes = 0;
+  /** The segment being read from disk. */
+  #reading = new Map<number, StoredFrame>();
+  #group: { readonly pending: Pending[]; readonly written: Promise<Position> } | null = null;
+  #lastTask: Promise<unknown> = Promise.resolve();
+  #segmentBeganMs = -Infinity;
+  readonly #listeners: (() => void)[] = [];
+
+  private constructor(
+    private readonly segments: Segments,
+    private readonly options: Required<DiskLogOptions>,
+  ) {}
+
+  static async open(directory: string, options: DiskLogOptions): Promise<DiskLog> {
+    return new DiskLog(await Segments.open(directory), {
+      segmentBytesMax: SEGMENT_BYTES_MAX,
+      now: Date.now,
+      ...options,
+    });
+  }
+
+  append(entry: Entry): Promise<Position> {
+    if (countOf(entry) === 0) return this.end();
+    if (!this.#group) {
+      const pending: Pending[] = [];
+      this.#group = { pending, written: this.#inTurn(() => this.#write(pending)) };
+    }
+    this.#group.pending.push({ entry, payload: compressEntry(entry) });
+    return this.#group.written;
+  }
+
+  async read(from: Position, { bytesMax, until }: { bytesMax: number; until?: Position }): Promise<Run> {
+    const end = Math.min(this.segments.end, until ? (until[PARTITION] ?? 0) : Infinity);
+    const entries: Entry[] = [];
+    let offset = from[PARTITION] ?? 0;
+    for (let bytes = 0; offset < end && bytes < bytesMax; ) {
+      const entry = this.#takeUnread(offset) ?? (await this.#readFromDisk(offset));
+      entries.push(entry);
+      offset += countOf(entry);
+      bytes += sizeOf(entry);
+    }
+    return { entries, to: { [PARTITION]: offset } };
+  }
+
+  async end(): Promise<Position> {
+    return { [PARTITION]: this.segments.end };
+  }
+
+  onAppend(listener: () => void): void {
+    this.#listeners.push(listener);
+  }
+
+  async release(before: Position): Promise<void> {
+    const { retentionMs, now } = this.options;
+    if (retentionMs === Infinity) return;
+    await this.#inTurn(async () => {
+      const aged = now() - this.#segmentBeganMs >= Math.min(retentionMs, SEGMENT_AGE_MAX_MS);
+      if (aged && this.segments.activeBytes > 0) await this.segments.roll();
+      await this.segments.removeBefore(before[PARTITION] ?? 0, now() - retentionMs);
+    });
+  }
+
+  close(): Promise<void> {
+    return this.#inTurn(() => this.segments.close());
+  }
+
+  #inTurn<T>(task: () => Promise<T>): Promise<T> {
+    const result = this.#lastTask.then(task);
+    this.#lastTask = result.catch(() => {});
+    return result;
+  }
+
+  async #write(pending: readonly Pending[]): Promise<Position> {
+    this.#group = null;
+    if (this.segments.activeBytes >= this.options.segmentBytesMax) await this.segments.roll();
+    if (this.segments.activeBytes === 0) this.#segmentBeganMs = this.options.now();
+    const frames: Buffer[] = [];
+    const placed = new Map<number, Entry>();
+    let end = this.segments.end;
+    for (const { entry, payload } of pending) {
+      frames.push(frameOf(await payload, end, countOf(entry)));
+      placed.set(end, entry);
+      end += countOf(entry);
+    }
+    await this.segments.append(Buffer.concat(frames), end);
+    for (const [offset, entry] of placed) {
+      if (this.#unreadBytes >= UNREAD_BYTES_MAX) break;
+      this.#unread.set(offset, entry);
+      this.#unreadBytes += sizeOf(entry);
+    }
+    for (const listener of this.#listeners) listener();
+    return { [PARTITION]: end };
+  }
+
+  #takeUnread(offset: number): Entry | undefined {
+    const entry = this.#unread.get(offset);
+    if (!entry) return undefined;
+    this.#unread.delete(offset);
+    this.#unreadBytes -= sizeOf(entry);
+    this.#reading.clear();
+    return entry;
+  }
+
+  async #readFromDisk(offset: number): Promise<Entry> {
+    const start = this.segments.starts.findLast((first) => first <= offset);
+    if (start === undefined) {
+      throw new LogGap(
+        `Cannot read the log from record ${offset}: retention has removed all before ${this.segments.starts[0]}`,
+      );
+    }
+    if (!this.#reading.has(offset)) {
+      this.#reading = new Map((await this.segments.frames(start)).map((frame) => [frame.offset, frame]));
+    }
+    const frame = this.#reading.get(offset);
+    if (!frame)
+      throw new Error(`Cannot read the log at record ${offset}: ${this.segments.path(start)} is damaged`);
+    return entryOf(frame.bytes);
+  }
+}

@@ -1,0 +1,51 @@
+// An entry on disk: a 20-byte header (CRC-32 of the rest, payload length, first offset, record count),
+// then zstd of a line of JSON with the arrival and rejections, and a line for each record.
+import { Buffer } from "node:buffer";
+import { promisify } from "node:util";
+import { constants, crc32, zstdCompress, zstdDecompress } from "node:zlib";
+import type { Entry } from "./log.ts";
+
+export const HEADER_BYTES = 20;
+const CHUNK_BYTES = 256 * 1024;
+
+export interface FrameHeader {
+  readonly frameBytes: number;
+  readonly offset: number;
+  readonly count: number;
+}
+
+export const countOf = (entry: Entry): number => entry.records.length + entry.rejections.length;
+
+export const sizeOf = ({ records, rejections }: Entry): number =>
+  records.reduce((size, record) => size + record.length, 0) +
+  rejections.reduce((size, { text, reason }) => size + text.length + reason.length, 0);
+
+export function compressEntry({ records, ...rest }: Entry): Promise<Buffer> {
+  const text = Buffer.from([JSON.stringify(rest), ...records].join("\n"));
+  const chunkSize = Math.min(CHUNK_BYTES, text.length + 64);
+  return promisify(zstdCompress)(text, { params: { [constants.ZSTD_c_compressionLevel]: 1 }, chunkSize });
+}
+
+export function frameOf(payload: Buffer, offset: number, count: number): Buffer {
+  const frame = Buffer.concat([Buffer.alloc(HEADER_BYTES), payload]);
+  frame.writeUInt32LE(payload.length, 4);
+  frame.writeBigUInt64LE(BigInt(offset), 8);
+  frame.writeUInt32LE(count, 16);
+  frame.writeUInt32LE(crc32(frame.subarray(4)), 0);
+  return frame;
+}
+
+/** The header of the frame that begins at `start`, or null if no whole, intact frame does. */
+export function checkFrame(bytes: Buffer, start: number): FrameHeader | null {
+  if (start + HEADER_BYTES > bytes.length) return null;
+  const end = start + HEADER_BYTES + bytes.readUInt32LE(start + 4);
+  if (end > bytes.length || crc32(bytes.subarray(start + 4, end)) !== bytes.readUInt32LE(start)) return null;
+  const offset = Number(bytes.readBigUInt64LE(start + 8));
+  return { frameBytes: end - start, offset, count: bytes.readUInt32LE(start + 16) };
+}
+
+export async function entryOf(frame: Buffer): Promise<Entry> {
+  const text = await promisify(zstdDecompress)(frame.subarray(HEADER_BYTES), { chunkSize: CHUNK_BYTES });
+  const [rest = "", ...records] = text.toString().split("\n");
+  return { ...JSON.parse(rest), records };
+}

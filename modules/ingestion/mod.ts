@@ -1,0 +1,21 @@
+// How records get in: bodies cut into records, CDC envelopes, secret removal, and the ODS log.
+export * from "./bodies/body.ts";
+export * from "./bodies/csv-records.ts";
+export * from "./bodies/json-records.ts";
+export { base64Decimal } from "./envelopes/debezium-schema.ts";
+export * from "./envelopes/detect.ts";
+export type {
+  BinlogPosition,
+  BootstrapMarker,
+  ChangeMessage,
+  Dialect,
+  Operation,
+  RowImages,
+} from "./envelopes/envelope.ts";
+export { PLAIN } from "./envelopes/envelope.ts";
+export * from "./json.ts";
+export * from "./limits.ts";
+export * from "./log/disk-log.ts";
+export * from "./log/log.ts";
+export * from "./record.ts";
+export * from "./secrets.ts";

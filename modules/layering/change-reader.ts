@@ -1,0 +1,108 @@
+import type { Zone } from "../calendar/mod.ts";
+import type { BootstrapMarker, ChangeMessage } from "../ingestion/mod.ts";
+import { BadRecord, isObject, PLAIN, payloadOf, readEnvelope, Secrets, tableOf } from "../ingestion/mod.ts";
+import type { ChangeSourceSpec, Model } from "../model/mod.ts";
+import type { Decoded } from "./decoded.ts";
+import { type Outcome, type RecordReader, type SourceReader, USED } from "./record-reader.ts";
+import type { DatabaseRoutes } from "./routes.ts";
+import type { KeyedStep } from "./step.ts";
+import { StepReader } from "./step-reader.ts";
+
+/** Routes each message to its source table, and counts those that belong to none. */
+export class ChangeReader implements SourceReader {
+  readonly #tables = new Map<string, { readonly reader: StepReader; readonly path: string }>();
+  readonly #secrets: Secrets;
+
+  constructor(
+    private readonly source: ChangeSourceSpec,
+    model: Model,
+    zone: Zone,
+    private readonly routes: DatabaseRoutes,
+  ) {
+    this.#secrets = new Secrets(source);
+    for (const table of model.sourceTables.filter((table) => table.source === source)) {
+      this.#tables.set(table.name, {
+        reader: new StepReader(table, zone),
+        path: `${source.name}/${table.name}`,
+      });
+    }
+  }
+
+  open(into: Decoded): RecordReader {
+    const { snapshot } = into.arrival;
+    if (snapshot) {
+      const { table, asOfMs: timeMs } = snapshot;
+      const message = {
+        kind: "rows",
+        database: null,
+        table,
+        operation: "snapshot",
+        dialect: PLAIN,
+        timeMs,
+      } as const;
+      return {
+        scrub: (row) => this.#secrets.removeFromRow(row, table),
+        read: (row) => this.#route({ ...message, rows: [{ row, old: null }] }, into),
+      };
+    }
+    return {
+      scrub: (record) => {
+        const payload = payloadOf(record);
+        return isObject(payload) && this.#secrets.removeFromEnvelope(payload, tableOf(payload));
+      },
+      read: (record) => {
+        const envelope = readEnvelope(record);
+        if (envelope.kind === "rows" || envelope.kind === "bootstrap") return this.#route(envelope, into);
+        into.count("skipped", envelope.kind);
+        return USED;
+      },
+    };
+  }
+
+  #route(message: ChangeMessage | BootstrapMarker, into: Decoded): Outcome {
+    const { receivedMs } = into.arrival;
+    const { database, table } = message;
+    const known = this.#tables.get(table);
+    if (!known || !this.routes.reads(this.source.name, database)) {
+      const rows = message.kind === "rows" ? message.rows.length : 0;
+      if (known) into.count("other_databases", `${database}`, rows);
+      else into.count("unknown_tables", database === null ? table : `${database}.${table}`, rows);
+      return USED;
+    }
+
+    const { reader, path } = known;
+    const steps: KeyedStep[] = [];
+    const problems = message.kind === "rows" ? readRows(reader, message, receivedMs, steps) : [];
+    if (problems.length > 0 && steps.length === 0) return { usable: false, problems };
+
+    const input = into.inputOf(reader.table);
+    for (const step of steps) input.steps.push(step);
+    if (message.kind === "bootstrap") {
+      input.markers.push(message);
+      into.count("skipped", "marker");
+    }
+    this.routes.used(this.source.name, database);
+    into.count("received", path, message.kind === "rows" ? message.rows.length - problems.length : 0);
+    into.saw(message.timeMs ?? receivedMs);
+    return problems.length === 0 ? USED : { usable: true, problems };
+  }
+}
+
+/** One bad row does not hold back the others of its message. */
+function readRows(
+  reader: StepReader,
+  message: ChangeMessage,
+  receivedMs: number,
+  steps: KeyedStep[],
+): string[] {
+  const problems: string[] = [];
+  for (const images of message.rows) {
+    try {
+      reader.read(message, images, receivedMs, steps);
+    } catch (error) {
+      if (!(error instanceof BadRecord)) throw error;
+      problems.push(`Cannot read ${reader.describe(images, message.dialect)}: ${error.message}`);
+    }
+  }
+  return problems;
+}

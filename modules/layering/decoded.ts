@@ -1,0 +1,45 @@
+import { DAY_MS } from "../calendar/mod.ts";
+import type { Arrival, BootstrapMarker, Rejection } from "../ingestion/mod.ts";
+import type { Row, SourceTableSpec, SplitNode } from "../model/mod.ts";
+import type { KeyedStep } from "./step.ts";
+
+export interface TableInput {
+  readonly steps: KeyedStep[];
+  readonly markers: BootstrapMarker[];
+}
+
+/** `received` counts by event source or `source/table`; the others say why something was not used. */
+export type Tally = "received" | "skipped" | "unknown_tables" | "other_databases";
+export type Tallies = Record<Tally, Map<string, number>>;
+
+/** Some records of one source, as the typed rows and steps that operators take. */
+export class Decoded {
+  readonly events = new Map<SplitNode, Row[]>();
+  readonly eventIds: bigint[] = [];
+  readonly tables = new Map<SourceTableSpec, TableInput>();
+  readonly rejections: Rejection[] = [];
+  readonly tallies: Tallies = {
+    received: new Map(),
+    skipped: new Map(),
+    unknown_tables: new Map(),
+    other_databases: new Map(),
+  };
+  /** The time of the newest event or change. */
+  newestMs = -Infinity;
+
+  constructor(readonly arrival: Arrival) {}
+
+  /** A device whose clock is years ahead says nothing of how far the stream has come. */
+  saw(timeMs: number): void {
+    if (timeMs > this.newestMs && timeMs < this.arrival.receivedMs + DAY_MS) this.newestMs = timeMs;
+  }
+
+  count(tally: Tally, name: string, count = 1): void {
+    const counts = this.tallies[tally];
+    counts.set(name, (counts.get(name) ?? 0) + count);
+  }
+
+  inputOf(table: SourceTableSpec): TableInput {
+    return this.tables.getOrInsertComputed(table, () => ({ steps: [], markers: [] }));
+  }
+}

@@ -1,0 +1,118 @@
+import type { Zone } from "../calendar/mod.ts";
+import type { Arrival, Entry, RawRecord } from "../ingestion/mod.ts";
+import {
+  BadRecord,
+  mayHoldLongNumber,
+  NESTING_MAX,
+  nestsTooDeep,
+  parseLossless,
+  secretMask,
+} from "../ingestion/mod.ts";
+import type { Model } from "../model/mod.ts";
+import { ChangeReader } from "./change-reader.ts";
+import { Decoded } from "./decoded.ts";
+import { eventReader } from "./event-reader.ts";
+import type { Outcome, RecordReader, SourceReader } from "./record-reader.ts";
+import type { DatabaseRoutes } from "./routes.ts";
+import { LOST_DIGITS } from "./values.ts";
+
+const PROBLEMS_SHOWN_MAX = 10;
+
+/** ODS to DWD: turns records into typed rows and steps, and the rest into rejections. */
+export class Decoder {
+  readonly #readers = new Map<string, SourceReader>();
+  readonly #mask: (text: string) => string;
+  /** An entry that the log hands back as it was appended is not parsed a second time. */
+  readonly #admitted = new WeakMap<Entry, Decoded>();
+
+  constructor(model: Model, zone: Zone, routes: DatabaseRoutes) {
+    this.#mask = secretMask(model.sources);
+    for (const source of model.sources) {
+      const reader =
+        source.kind === "events"
+          ? eventReader(source, model, zone)
+          : new ChangeReader(source, model, zone, routes);
+      this.#readers.set(source.name, reader);
+    }
+  }
+
+  /** Checks new records, and gives the entry to log for them, which holds no secrets. */
+  admit(arrival: Arrival, records: readonly RawRecord[]): Entry {
+    const decoded = new Decoded(arrival);
+    const entry = {
+      ...arrival,
+      records: this.#readAll(records, decoded),
+      rejections: decoded.rejections,
+    };
+    this.#admitted.set(entry, decoded);
+    return entry;
+  }
+
+  decode(entry: Entry): Decoded {
+    const admitted = this.#admitted.get(entry);
+    if (admitted) return admitted;
+    const decoded = new Decoded(entry);
+    const records = entry.records.map((text, index) => ({ line: index + 1, text }));
+    this.#readAll(records, decoded);
+    for (const rejection of entry.rejections) decoded.rejections.push(rejection);
+    return decoded;
+  }
+
+  /** Gives the text of the usable records. */
+  #readAll(records: readonly RawRecord[], into: Decoded): string[] {
+    const reader = this.#readers.get(into.arrival.source)?.open(into);
+    const usable: string[] = [];
+    if (!reader) return usable;
+    for (const { line, text, problem } of records) {
+      const attempt = problem ? this.#refuse(text, problem) : this.#read(reader, text);
+      const { problems } = attempt.outcome;
+      if (attempt.outcome.usable)
+        usable.push(attempt.text.includes("\n") ? attempt.text.replaceAll("\n", " ") : attempt.text);
+      if (problems.length === 0) continue;
+      const more =
+        problems.length > PROBLEMS_SHOWN_MAX ? [`and ${problems.length - PROBLEMS_SHOWN_MAX} more rows`] : [];
+      const reason = [...problems.slice(0, PROBLEMS_SHOWN_MAX), ...more].join("; ");
+      into.rejections.push({ line, reason: `${reason} (line ${line})`, text: attempt.text });
+    }
+    return usable;
+  }
+
+  #read(reader: RecordReader, original: string, lossless = false): Attempt {
+    if (nestsTooDeep(original))
+      return this.#refuse(original, `it nests more than ${NESTING_MAX} levels deep`);
+    let text = original;
+    try {
+      const record: unknown = lossless ? parseLossless(text) : JSON.parse(text);
+      if (reader.scrub(record)) {
+        if (!lossless && mayHoldLongNumber(text)) throw LOST_DIGITS;
+        text = JSON.stringify(record);
+      }
+      return { text, outcome: reader.read(record, text) };
+    } catch (error) {
+      if (error === LOST_DIGITS) {
+        return lossless
+          ? this.#refuse(text, "a number in it is too large")
+          : this.#read(reader, original, true);
+      }
+      if (error instanceof BadRecord) return this.#refuse(text, error.message);
+      if (!(error instanceof SyntaxError)) throw error;
+      // The parser's message quotes the text.
+      const detail = this.#mask(text) === text ? `: ${error.message.slice(0, 120).toWellFormed()}` : "";
+      return this.#refuse(text, `it is not valid JSON${detail}`);
+    }
+  }
+
+  /** For a record whose structure is in doubt, so that its secrets may be anywhere. */
+  #refuse(text: string, problem: string): Attempt {
+    return {
+      text: this.#mask(text),
+      outcome: { usable: false, problems: [`Cannot read the record: ${problem}`] },
+    };
+  }
+}
+
+interface Attempt {
+  /** The record without its secrets. */
+  readonly text: string;
+  readonly outcome: Outcome;
+}

@@ -1,0 +1,7 @@
+// ODS to DWD and DIM: split, cleanse and route.
+export * from "./decoded.ts";
+export * from "./decoder.ts";
+export * from "./narrow.ts";
+export { toUnits } from "./numbers.ts";
+export * from "./routes.ts";
+export * from "./step.ts";

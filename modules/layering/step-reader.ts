@@ -1,0 +1,154 @@
+import type { Zone } from "../calendar/mod.ts";
+import type { ChangeMessage, Dialect, JsonObject, Operation, RowImages } from "../ingestion/mod.ts";
+import { BadRecord, isObject, show } from "../ingestion/mod.ts";
+import type { Columns, Row, SourceTableSpec } from "../model/mod.ts";
+import { generate, hashText, type KeyOf, keyOf, objectSource } from "../rows/mod.ts";
+import { fieldSources, pathsOf } from "./fields.ts";
+import type { Image, KeyedStep, Step } from "./step.ts";
+
+type ReadImage = (raw: JsonObject, dialect: Dialect, absent: null | undefined) => Image;
+
+/** Reads the rows of one source table's messages as steps of single keys. */
+export class StepReader {
+  readonly #names: readonly string[];
+  readonly #readImage: ReadImage;
+  readonly #readKey: ReadImage;
+  readonly #keyOf: KeyOf;
+
+  constructor(
+    readonly table: SourceTableSpec,
+    zone: Zone,
+  ) {
+    const keyColumns = Object.entries(table.columns).filter(([name]) => table.key.includes(name));
+    this.#names = Object.keys(table.columns);
+    this.#readImage = imageReader(table.columns, zone);
+    this.#readKey = imageReader(Object.fromEntries(keyColumns), zone);
+    this.#keyOf = keyOf(table.key);
+  }
+
+  /** Adds the steps of one changed row. A change of key is a delete and an insert. */
+  read(message: ChangeMessage, images: RowImages, receivedMs: number, steps: KeyedStep[]): void {
+    const { operation, dialect } = message;
+    const { row } = images;
+    if (!isObject(row)) throw new BadRecord(`the row must be an object, got ${show(row)}`);
+    const add = (
+      operation: Operation,
+      image: Image,
+      old: Image | null,
+      movedFrom: string | null = null,
+    ): void => {
+      const step = stepOf(message, images, receivedMs, operation, image, old);
+      steps.push({ key: this.#requireKey(image), step, movedFrom });
+    };
+
+    if (operation === "delete") {
+      add(operation, this.#tolerantly(row, dialect) ?? this.#readKey(row, dialect, undefined), null);
+      return;
+    }
+    const image = this.#readImage(row, dialect, operation === "update" ? undefined : null);
+    if (operation !== "update" || !isObject(images.old)) {
+      this.#requireEventTime(image);
+      add(operation, image, null);
+      return;
+    }
+
+    const whole = this.#tolerantly(images.old, dialect);
+    const old = whole ?? this.#readKey(images.old, dialect, undefined);
+    for (const name of this.#names) {
+      // A tool that leaves out nulls shows a column that became one only by its old value.
+      if (image[name] === undefined && old[name] !== undefined) {
+        image[name] = this.table.key.includes(name) ? old[name] : null;
+      }
+    }
+    this.#requireEventTime(image);
+    if (this.table.key.every((name) => (old[name] ?? image[name]) === image[name])) {
+      add(operation, image, whole);
+      return;
+    }
+
+    this.#requireKey(image);
+    const before = Object.fromEntries(
+      this.#names.map((name) => [name, old[name] === undefined ? image[name] : old[name]]),
+    );
+    const minimal = this.#names.filter((name) => image[name] !== undefined).length * 2 <= this.#names.length;
+    add("delete", before, null);
+    if (minimal) add("insert", image, null, this.#requireKey(before));
+    else add("insert", Object.fromEntries(this.#names.map((name) => [name, image[name] ?? null])), null);
+  }
+
+  /** Names a row in an error, by its key if that much can be read. */
+  describe({ row }: RowImages, dialect: Dialect): string {
+    const key = isObject(row) ? this.#tolerantly(row, dialect, this.#readKey) : null;
+    return [this.table.name, ...Object.values(key ?? {})].join(" ").trim();
+  }
+
+  /** A bad value that a change replaces or deletes must not hold that change back. */
+  #tolerantly(raw: JsonObject, dialect: Dialect, read = this.#readImage): Image | null {
+    try {
+      return read(raw, dialect, undefined);
+    } catch (error) {
+      if (error instanceof BadRecord) return null;
+      throw error;
+    }
+  }
+
+  #requireKey(image: Image): string {
+    const key = this.#keyOf(image as Row);
+    if (key !== null) return key;
+    const missing = this.table.key.filter((name) => (image[name] ?? null) === null);
+    throw new BadRecord(`its key, ${this.#fields(missing)}, is missing`);
+  }
+
+  #requireEventTime(image: Image): void {
+    const { eventTime } = this.table;
+    if (eventTime.length === 0 || eventTime.some((name) => image[name] !== null)) return;
+    throw new BadRecord(`${this.#fields(eventTime)} must be a real time, but is missing or a zero date`);
+  }
+
+  #fields(names: readonly string[]): string {
+    return names.flatMap((name) => pathsOf(name, this.table.columns[name])).join(" or ");
+  }
+}
+
+function imageReader(columns: Columns, zone: Zone): ReadImage {
+  const scope = {};
+  const fields = fieldSources(
+    columns,
+    (name) => ({ source: `raw[${JSON.stringify(name)}]`, name }),
+    zone,
+    scope,
+  );
+  const image = objectSource(Object.keys(fields), (name) => `${fields[name]}`);
+  return generate(`(raw, dialect, absent, value) => ${image}`, scope);
+}
+
+function stepOf(
+  message: ChangeMessage,
+  images: RowImages,
+  receivedMs: number,
+  operation: Operation,
+  image: Image,
+  old: Image | null,
+): Step {
+  const timeMs = message.timeMs ?? receivedMs;
+  const anonymous = !message.identified && operation !== "snapshot";
+  return {
+    operation,
+    timeMs,
+    image,
+    old,
+    position: message.position ?? null,
+    xid: message.xid ?? null,
+    xoffset: message.xoffset ?? null,
+    content: anonymous ? contentOf(images) : null,
+    sentMs: message.bootstrap ? timeMs : null,
+    untimed: message.timeMs === null,
+  };
+}
+
+/** Canal's `old` depends on the other rows of the message, so only values that differ count. */
+function contentOf({ row, old }: RowImages): bigint {
+  const after = row as JsonObject;
+  const changed = Object.entries(old ?? {}).filter(([name, value]) => value !== after[name]);
+  return hashText(JSON.stringify([after, changed]));
+}

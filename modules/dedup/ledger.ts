@@ -1,0 +1,129 @@
+import type { Image, Step } from "../layering/mod.ts";
+import type { Row } from "../model/mod.ts";
+import { generate, objectSource, type SameRow, sameIn } from "../rows/mod.ts";
+import { earlierValue, endOfMoment, likelyLast } from "./moment.ts";
+import { compareSteps, momentsOf } from "./order.ts";
+
+/** A row after some of its steps. */
+export interface Standing {
+  /** Its values, which outlive a delete. */
+  readonly row: Row;
+  readonly exists: boolean;
+}
+
+/** Only a moment that loops needs the one before it, so this many decide a row whatever comes late. */
+const MOMENTS_KEPT = 8;
+/** Steps with no time all share a moment, which would otherwise grow for ever. */
+const UNTIMED_STEPS_KEPT = 256;
+
+/** The rules over a ledger: the steps of one row, in the order that they happened. */
+export class LedgerRules {
+  readonly same: SameRow;
+  readonly #overlay: (row: Row, image: Image) => Row;
+  readonly #never: Standing;
+
+  constructor(private readonly columns: readonly string[]) {
+    const overlaid = objectSource(
+      columns,
+      (name) => `image.${name} === undefined ? row.${name} : image.${name}`,
+    );
+    this.same = sameIn(columns);
+    this.#overlay = generate(`(row, image) => ${overlaid}`);
+    this.#never = { row: generate(objectSource(columns, () => "null")), exists: false };
+  }
+
+  /** Puts a step in its place, unless it is a repeat. */
+  add(ledger: Step[], step: Step): void {
+    const end = ledger.findLastIndex((other) => compareSteps(other, step) <= 0) + 1;
+    for (let at = end - 1; at >= 0; at--) {
+      const other = ledger[at];
+      if (other === undefined || compareSteps(other, step) !== 0) break;
+      if (!this.#identical(other, step)) continue;
+      // Snapshots that tie go by arrival, so one that comes again moves to the end.
+      if (step.operation === "snapshot") ledger.splice(end - 1, 0, ...ledger.splice(at, 1));
+      if (step.content === null || !this.#leadsOnFrom(this.standing(ledger.slice(0, end)), step)) return;
+      break;
+    }
+    ledger.splice(end, 0, step);
+  }
+
+  standing(ledger: readonly Step[]): Standing {
+    return momentsOf(ledger).reduce((standing, moment) => this.after(standing, moment), this.#never);
+  }
+
+  after(before: Standing | undefined, moment: readonly Step[]): Standing {
+    const { row, exists } = before ?? this.#never;
+    const [only] = moment;
+    if (only !== undefined && moment.length === 1) {
+      const whole = only.operation === "insert" || only.operation === "snapshot";
+      return {
+        row: whole ? (only.image as Row) : this.#overlay(row, only.image),
+        exists: only.operation !== "delete",
+      };
+    }
+    const end = endOfMoment(moment, exists ? row : null, this.columns);
+    if (end !== null) return { row: this.#overlay(row, end), exists: true };
+    // A deleted row keeps the values that its last delete found.
+    const deleted = likelyLast(moment.filter((step) => step.operation === "delete"));
+    return { row: this.#overlay(row, deleted.image), exists: false };
+  }
+
+  /** Fills the columns that an image lacks from another row. */
+  complete(image: Image, from: readonly Step[]): Row {
+    return this.#overlay(this.standing(from).row, image);
+  }
+
+  /** Drops the old steps that no late one could make matter again: those whose every column was set since. */
+  trim(ledger: Step[]): Step[] {
+    if (ledger.length <= MOMENTS_KEPT) return ledger;
+    const settled = new Set<string>();
+    const kept = momentsOf(ledger)
+      .reverse()
+      .filter((moment, age) => {
+        const count = settled.size;
+        for (const name of this.columns)
+          if (moment.some((step) => step.image[name] !== undefined)) settled.add(name);
+        return age < MOMENTS_KEPT || settled.size > count;
+      });
+    return kept
+      .reverse()
+      .flatMap((moment) => (moment[0]?.untimed ? moment.slice(-UNTIMED_STEPS_KEPT) : moment));
+  }
+
+  /** For a ledger whose history matters: drops only the old updates that touched none of its columns. */
+  trimIdle(ledger: Step[]): Step[] {
+    if (ledger.length <= 4 * MOMENTS_KEPT) return ledger;
+    let standing = this.#never;
+    const kept = momentsOf(ledger).filter((moment, at, moments) => {
+      const before = standing;
+      standing = this.after(before, moment);
+      const idle = moment.every(
+        (step) => this.#isIdle(step) && this.same(this.#overlay(before.row, step.image), before.row),
+      );
+      return !idle || !before.exists || at >= moments.length - MOMENTS_KEPT;
+    });
+    return kept.flat();
+  }
+
+  #identical(a: Step, b: Step): boolean {
+    const sameOrigin = a.xid === b.xid && a.xoffset === b.xoffset && a.content === b.content;
+    const sameOld =
+      a.old === null || b.old === null || a.content !== null || this.same(a.old as Row, b.old as Row);
+    return sameOrigin && sameOld && a.operation === b.operation && this.same(a.image as Row, b.image as Row);
+  }
+
+  #isIdle(step: Step): boolean {
+    if (step.operation !== "update" || step.old === null) return false;
+    return this.columns.every((name) => earlierValue(step, name) === step.image[name]);
+  }
+
+  /** With no identity to go by, an identical change is a new one if it starts from the row as it stands. */
+  #leadsOnFrom({ row, exists }: Standing, step: Step): boolean {
+    if (step.operation === "insert") return !exists;
+    if (!exists || this.#isIdle(step) || (step.operation === "update" && step.old === null)) return false;
+    return this.columns.every((name) => {
+      const earlier = earlierValue(step, name);
+      return earlier === undefined || earlier === row[name];
+    });
+  }
+}

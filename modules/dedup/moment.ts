@@ -1,0 +1,78 @@
+// Where a row ends after steps whose order is unknown. Each step leads from one image of the row to
+// another, so together they are a path, and a path ends at the image that it enters more often than it leaves.
+import type { Image, Step } from "../layering/mod.ts";
+import type { Value } from "../model/mod.ts";
+
+/** Not existing is an image too. */
+const ABSENT = "absent";
+
+/**
+ * The columns that the moment leaves, or null if it leaves no row.
+ * `start` is the row as the moment found it, or null if there was none.
+ */
+export function endOfMoment(
+  steps: readonly Step[],
+  start: Image | null,
+  columns: readonly string[],
+): Image | null {
+  const shared = columns.filter((name) => steps.every((step) => step.image[name] !== undefined));
+  const last = lastStep(steps, shared, start, earlierValue);
+  if (last.operation === "delete") return null;
+
+  // Minimal images name different columns, each of which then follows a path of its own.
+  const end = { ...last.image };
+  for (const name of columns.filter((column) => !shared.includes(column))) {
+    const naming = steps.filter((step) => step.image[name] !== undefined);
+    const setter = naming.length > 0 ? lastStep(naming, [name], start, statedEarlierValue) : undefined;
+    end[name] = setter?.operation === "delete" ? last.image[name] : setter?.image[name];
+  }
+  return end;
+}
+
+type EarlierValue = (step: Step, column: string) => Value | undefined;
+
+/** A column's value before an update or delete, or undefined if it is unknown. */
+export const earlierValue: EarlierValue = (step, column) => {
+  const stated = statedEarlierValue(step, column);
+  return stated === undefined && step.old !== null ? step.image[column] : stated;
+};
+
+const statedEarlierValue: EarlierValue = (step, column) =>
+  step.operation === "delete" ? step.image[column] : step.old?.[column];
+
+function lastStep(
+  steps: readonly Step[],
+  columns: readonly string[],
+  start: Image | null,
+  earlier: EarlierValue,
+): Step {
+  const named = (image: Image): string => JSON.stringify(columns.map((name) => image[name]));
+  const entered = steps.map((step) => (step.operation === "delete" ? ABSENT : named(step.image)));
+  const surplus = new Map<string, number>();
+  const add = (image: string, count: number): unknown =>
+    surplus.set(image, (surplus.get(image) ?? 0) + count);
+  for (const image of entered) add(image, 1);
+  for (const step of steps) {
+    const left = columns.map((name) => earlier(step, name));
+    if (step.operation === "insert") add(ABSENT, -1);
+    else if (!left.includes(undefined)) add(JSON.stringify(left), -1);
+  }
+
+  const entering = (test: (image: string) => boolean): Step[] =>
+    steps.filter((_, at) => test(entered[at] ?? ABSENT));
+  const began = start === null ? ABSENT : named(start);
+  const ends = entering((image) => (surplus.get(image) ?? 0) > 0);
+  // If all balance, the path is a loop, and ends where it began.
+  const candidates = ends.length > 0 ? ends : entering((image) => image === began);
+  return likelyLast(candidates.length > 0 ? candidates : steps);
+}
+
+/** Where images cannot tell: Maxwell's transaction order, then an update over an insert, then the latest arrival. */
+export function likelyLast(steps: readonly Step[]): Step {
+  return steps.reduce((best, step) => (isEarlier(step, best) ? best : step));
+}
+
+function isEarlier(a: Step, b: Step): boolean {
+  const order = a.xid !== null && b.xid !== null ? a.xid - b.xid || (a.xoffset ?? 0) - (b.xoffset ?? 0) : 0;
+  return order === 0 ? !a.untimed && a.operation === "insert" && b.operation === "update" : order < 0;
+}

@@ -1,0 +1,56 @@
+import type { Lookup, Row, Value } from "../model/mod.ts";
+import type { Environment, KeyOf, SameRow } from "../rows/mod.ts";
+import { columnsRead, generate, getter, keyOf, pickSources, sameIn } from "../rows/mod.ts";
+import type { DimensionIndex, Revision } from "./dimension-index.ts";
+
+/** One lookup of one table. It keeps no state of its own. */
+export class LookupStep {
+  readonly #valueOf: KeyOf;
+  readonly #timeOf: (fact: Row) => Value;
+  readonly #fill: (fact: Row, dimension: Row) => void;
+  readonly #sameInUse: SameRow;
+
+  constructor(
+    readonly lookup: Lookup,
+    readonly index: DimensionIndex,
+    timeColumn: string | null,
+    environment: Environment,
+  ) {
+    const { sources, scope } = pickSources(lookup.take, environment, "dimension", "fact");
+    const assignments = Object.entries(sources).map(([name, source]) => `fact.${name} = ${source};`);
+    this.#valueOf = keyOf([lookup.on]);
+    this.#timeOf = timeColumn === null ? () => null : getter(timeColumn);
+    this.#fill = generate(`(fact, dimension) => { ${assignments.join(" ")} }`, scope);
+    this.#sameInUse = sameIn(
+      columnsRead(lookup.take, lookup.dimension).filter((name) => name !== "valid_to"),
+    );
+  }
+
+  /** Fills this lookup's columns in place. A fact with no time takes the current version. */
+  async run(facts: readonly Row[]): Promise<void> {
+    const { index, lookup } = this;
+    const cells = await index.fetch(facts.map(this.#valueOf));
+    facts.forEach((fact, at) => {
+      const cell = cells[at];
+      if (!cell) return;
+      const timeMs = this.#timeOf(fact) as number | null;
+      const row =
+        cell.value && index.validAt(cell.value.rows, lookup.current ? Infinity : (timeMs ?? Infinity));
+      if (row) this.#fill(fact, row);
+      else index.missed(cell, timeMs ?? -Infinity);
+    });
+  }
+
+  /** The earliest time of a fact that this revision could change, or null if it changes none. */
+  affectsSince({ before, after }: Revision): number | null {
+    if (before.rows.length === 0) return before.missedSinceMs;
+    const differsAt = (timeMs: number): boolean => {
+      const [was, is] = [this.index.validAt(before.rows, timeMs), this.index.validAt(after, timeMs)];
+      return was && is ? !this.#sameInUse(was, is) : was !== is;
+    };
+    if (this.lookup.current) return differsAt(Infinity) ? -Infinity : null;
+    const bounds = [...before.rows, ...after].flatMap((row) => [row.valid_from, row.valid_to]);
+    const times = bounds.filter((bound) => typeof bound === "number").sort((a, b) => a - b);
+    return [-Infinity, ...new Set(times)].find(differsAt) ?? null;
+  }
+}

@@ -1,0 +1,5 @@
+// Bringing rows together: two-stream joins, and lookups of dimensions with their history.
+export * from "./dimension-index.ts";
+export * from "./enricher.ts";
+export * from "./join.ts";
+export * from "./lookup.ts";

@@ -1,0 +1,45 @@
+import { ClassicLevel } from "classic-level";
+import type { StateStore, StateWrite } from "./store.ts";
+
+const MIB = 2 ** 20;
+
+/** State on local disk in LevelDB, which reads, writes and compacts off the event loop. */
+export class LevelStore implements StateStore {
+  private constructor(private readonly level: ClassicLevel<string, Uint8Array>) {}
+
+  static async open(directory: string): Promise<LevelStore> {
+    const level = new ClassicLevel<string, Uint8Array>(directory, {
+      valueEncoding: "view",
+      writeBufferSize: 32 * MIB,
+      maxFileSize: 8 * MIB,
+      // LevelDB maps each open file, so this bounds its share of resident memory.
+      maxOpenFiles: 80,
+    });
+    await level.open();
+    return new LevelStore(level);
+  }
+
+  read(space: string, keys: readonly string[]): Promise<(Uint8Array | undefined)[]> {
+    return this.level.getMany(keys.map((key) => `${space}\0${key}`));
+  }
+
+  async commit(writes: readonly StateWrite[]): Promise<void> {
+    const batch = this.level.batch();
+    for (const { space, keys, values } of writes) {
+      keys.forEach((key, index) => {
+        const value = values[index];
+        if (value) batch.put(`${space}\0${key}`, value);
+        else batch.del(`${space}\0${key}`);
+      });
+    }
+    await batch.write({ sync: true });
+  }
+
+  clear(): Promise<void> {
+    return this.level.clear();
+  }
+
+  close(): Promise<void> {
+    return this.level.close();
+  }
+}

@@ -1,0 +1,5 @@
+// What operators remember: the store's port, its adapters, and the cache in front of them.
+export * from "./level-store.ts";
+export * from "./space.ts";
+export * from "./state.ts";
+export * from "./store.ts";

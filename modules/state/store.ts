@@ -1,0 +1,22 @@
+/** New values for some keys of one space. Null deletes a key. */
+export interface StateWrite {
+  readonly space: string;
+  readonly keys: readonly string[];
+  readonly values: readonly (Uint8Array | null)[];
+}
+
+/**
+ * The state port: bytes by space and key. A space's name holds no NUL; a key may hold anything.
+ *
+ * State is what the log adds up to at some position, which is stored with it. A store may therefore
+ * lose its latest commits, as long as it loses them whole.
+ */
+export interface StateStore {
+  /** The value of each key, in one round trip. Sees every commit that has resolved. */
+  read(space: string, keys: readonly string[]): Promise<(Uint8Array | undefined)[]>;
+  /** Applies all of the writes or none. Safe to repeat. */
+  commit(writes: readonly StateWrite[]): Promise<void>;
+  /** Forgets everything. */
+  clear(): Promise<void>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,29 @@
+// Time grains as arithmetic on epoch milliseconds. The zone's rules come from this process, so every
+// sink agrees on where a day begins, whatever zone database it was built with.
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, type Zone } from "../../calendar/mod.ts";
+import type { Grain } from "../../model/mod.ts";
+import type { SqlDialect } from "./dialect.ts";
+
+const CLOCK_GRAINS: Partial<Record<Grain, number>> = { second: SECOND_MS, minute: MINUTE_MS, hour: HOUR_MS };
+
+/** For a grain below a day, the period's start. For the others, its first day: see `periodStart`. */
+export function periodSql(time: string, grain: Grain, zone: Zone, dialect: SqlDialect): string {
+  const local = `(${time} + ${offsetSql(time, zone.offsets())})`;
+  const into = (unitMs: number): string => `((${local} % ${unitMs} + ${unitMs}) % ${unitMs})`;
+  const unitMs = CLOCK_GRAINS[grain];
+  if (unitMs) return `(${time} - ${into(unitMs)})`;
+  const day = dialect.divide(`(${local} - ${into(DAY_MS)})`, DAY_MS);
+  return grain === "day" ? day : dialect.firstDayOf(grain as "week", day);
+}
+
+export function periodStart(value: number, grain: Grain, zone: Zone): number {
+  return grain in CLOCK_GRAINS ? value : zone.startOf(value);
+}
+
+/** A search that tries the latest offset first, which for most zones is the only one ever needed. */
+function offsetSql(time: string, offsets: ReturnType<Zone["offsets"]>, split = offsets.length - 1): string {
+  const later = offsets.slice(split);
+  if (split === 0) return `(${later[0]?.offsetMs})`;
+  const halved = (part: typeof offsets): string => offsetSql(time, part, part.length >> 1);
+  return `CASE WHEN ${time} >= ${later[0]?.fromMs} THEN ${halved(later)} ELSE ${halved(offsets.slice(0, split))} END`;
+}

@@ -1,0 +1,6 @@
+export const QUERY_BYTES_MAX = 2 ** 20;
+export const FILTERS_MAX = 1000;
+export const RESULT_ROWS_MAX = 500_000;
+/** Rows times columns. */
+export const RESULT_VALUES_MAX = 4_000_000;
+export const QUERY_TIMEOUT_MS = 30_000;

@@ -1,0 +1,9 @@
+// Questions: from Cube's query format or a report's parameters to one plan, and from rows to JSON and CSV.
+export * from "./answers.ts";
+export { QueryError, suggest } from "./errors.ts";
+export * from "./limits.ts";
+export { spanOf } from "./periods.ts";
+export * from "./plan.ts";
+export { planQuery } from "./planner.ts";
+export * from "./present.ts";
+export * from "./schema.ts";

@@ -1,0 +1,74 @@
+import type { Position } from "../ingestion/mod.ts";
+import type { State, StateStore } from "../state/mod.ts";
+
+/** The state reflects the log up to `position`, and the sink holds at least all of `batch`. */
+export interface Checkpoint {
+  batch: number;
+  position: Position;
+}
+
+export const checkpointIn = (state: State): Checkpoint =>
+  state.note<Checkpoint>("checkpoint", { batch: 0, position: {} });
+
+/** These two bound how much is replayed after a crash, and how long packing holds the event loop. */
+const INTERVAL_MS = 3000;
+const DIRTY_KEYS_MAX = 150_000;
+
+/** Saves the state now and then. It never gets ahead of the sink, and the log covers the rest. */
+export class Checkpoints {
+  readonly #latest: Checkpoint;
+  /** Recovery would start here. */
+  saved: Position;
+  #unsavedSinceMs: number | null = null;
+  #saving: Promise<void> | null = null;
+
+  constructor(
+    private readonly state: State,
+    private readonly store: StateStore,
+    private readonly now: () => number,
+  ) {
+    this.#latest = checkpointIn(state);
+    this.saved = this.#latest.position;
+  }
+
+  /** How long until a save is due, or null if nothing is unsaved. */
+  get dueInMs(): number | null {
+    return this.#unsavedSinceMs === null
+      ? null
+      : Math.max(0, this.#unsavedSinceMs + INTERVAL_MS - this.now());
+  }
+
+  advance(batch: number, position: Position): void {
+    Object.assign(this.#latest, { batch, position });
+    this.#unsavedSinceMs ??= this.now();
+  }
+
+  /** Call between batches. Saves if it is time to, once `delivered` says that the sink has every batch so far. */
+  async tend(delivered: Promise<void>): Promise<void> {
+    const { state } = this;
+    const pressed = (): boolean => state.dirtyCount >= DIRTY_KEYS_MAX || state.isOverBudget;
+    if (pressed() || this.dueInMs === 0) {
+      await this.#saving;
+      state.evict();
+    }
+    if (pressed() || this.dueInMs === 0) this.#begin(delivered);
+  }
+
+  async flush(delivered: Promise<void>): Promise<void> {
+    await this.#saving;
+    if (this.#unsavedSinceMs !== null) this.#begin(delivered);
+    await this.#saving;
+  }
+
+  #begin(delivered: Promise<void>): void {
+    const writes = this.state.takeChanges();
+    const { position } = this.#latest;
+    this.#unsavedSinceMs = null;
+    this.#saving = delivered.then(async () => {
+      await this.store.commit(writes);
+      this.saved = position;
+    });
+    // A failure surfaces where the save is next awaited.
+    this.#saving.catch(() => {});
+  }
+}

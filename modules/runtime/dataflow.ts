@@ -1,0 +1,73 @@
+import { distinctEvents, KeepOne, Reconciler } from "../dedup/mod.ts";
+import { Join } from "../joins/mod.ts";
+import { type Decoded, filterStep, selectStep } from "../layering/mod.ts";
+import { inputsOf, type Model, type Node, type SourceTableSpec } from "../model/mod.ts";
+import type { Change, Environment } from "../rows/mod.ts";
+import type { State } from "../state/mod.ts";
+
+/** Each step's changes in one batch. A step that is not here had none. */
+export type Flow = Map<Node, readonly Change[]>;
+
+/** Takes the changes of each of its node's inputs. */
+type Operator = (
+  input: readonly Change[],
+  other: readonly Change[],
+) => readonly Change[] | Promise<readonly Change[]>;
+
+/** The model's graph as operators, up to each table's lookups. */
+export class Dataflow {
+  readonly joins: Join[] = [];
+  readonly #reconcilers = new Map<SourceTableSpec, Reconciler>();
+  readonly #operators = new Map<Node, Operator>();
+
+  constructor(model: Model, state: State, environment: Environment) {
+    const views = model.nodes.filter((node) => node.kind === "sourceTable");
+    for (const [table, nodes] of Map.groupBy(views, (node) => node.table)) {
+      this.#reconcilers.set(table, new Reconciler(table, nodes, state));
+    }
+    model.nodes.forEach((node, at) => {
+      const operator = this.#operatorFor(node, `${node.kind}${at}`, state, environment);
+      if (operator) this.#operators.set(node, operator);
+    });
+  }
+
+  async run(batch: readonly Decoded[]): Promise<Flow> {
+    const flow: Flow = distinctEvents(batch);
+    for (const [table, reconciler] of this.#reconcilers) {
+      const inputs = batch.flatMap((decoded) => decoded.tables.get(table) ?? []);
+      if (inputs.length === 0) continue;
+      const input = {
+        steps: inputs.flatMap(({ steps }) => steps),
+        markers: inputs.flatMap(({ markers }) => markers),
+      };
+      for (const [node, changes] of await reconciler.run(input)) flow.set(node, changes);
+    }
+    for (const [node, operator] of this.#operators) {
+      const [input = [], other = []] = inputsOf(node).map((from) => flow.get(from));
+      if (input.length + other.length > 0) flow.set(node, await operator(input, other));
+    }
+    return flow;
+  }
+
+  #operatorFor(node: Node, name: string, state: State, environment: Environment): Operator | null {
+    switch (node.kind) {
+      case "filter":
+        return filterStep(node, environment);
+      case "select":
+        return selectStep(node.picks, environment);
+      case "table":
+        return (changes) => changes;
+      case "dedup": {
+        const keepOne = new KeepOne(node, name, state);
+        return (changes) => keepOne.run(changes);
+      }
+      case "join": {
+        const join = new Join(node, name, state, environment);
+        this.joins.push(join);
+        return (left, right) => join.run(left, right);
+      }
+      default:
+        return null;
+    }
+  }
+}

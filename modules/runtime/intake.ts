@@ -1,0 +1,157 @@
+import { Buffer } from "node:buffer";
+import { setImmediate } from "node:timers/promises";
+import type { Arrival, Log, Position, RawRecord } from "../ingestion/mod.ts";
+import {
+  BODY_BYTES_MAX,
+  BodyTooLarge,
+  csvRecords,
+  jsonRecords,
+  looksLikeJson,
+  unwrap,
+} from "../ingestion/mod.ts";
+import type { Decoder } from "../layering/mod.ts";
+import type { Model } from "../model/mod.ts";
+import type { Progress } from "./progress.ts";
+
+const MIB = 2 ** 20;
+/** A body is checked and logged in slices, so that a large one neither blocks queries nor fills memory. */
+const SLICE_CHARS = MIB;
+const SLICE_RECORDS = 5000;
+/** Bodies held at once. Past this, senders are told to slow down. */
+const HELD_BYTES_MAX = 4 * BODY_BYTES_MAX;
+const ERRORS_SHOWN_MAX = 100;
+
+/** Input is coming faster than it can be processed. Nothing of the request was stored. */
+export class Overloaded extends Error {
+  override readonly name = "Overloaded";
+
+  constructor() {
+    super("Records are arriving faster than they can be processed: send this request again shortly");
+  }
+}
+
+export interface Receipt {
+  accepted: number;
+  rejected: number;
+  /** The first of the rejections. All of them are in the dead letters. */
+  readonly errors: { readonly line: number; readonly reason: string }[];
+  /** Records of which anything was used. */
+  usable: number;
+}
+
+export interface IntakeParts {
+  readonly model: Model;
+  readonly log: Log;
+  readonly decoder: Decoder;
+  /** How far the runner has read. */
+  readonly taken: Progress;
+  /** Checked records that may wait for the runner. */
+  readonly backlogBytesMax: number;
+  /** How long a request waits for the backlog to shrink before it is refused. */
+  readonly patienceMs: number;
+}
+
+/** Takes bodies into the log, no faster than the runner takes them out. */
+export class Intake {
+  #heldBytes = 0;
+  #backlogBytes = 0;
+  #room = Promise.withResolvers<void>();
+  #inflating: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly parts: IntakeParts) {}
+
+  /** Resolves once every record of the body is durable. */
+  async take(arrival: Arrival, stream: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<Receipt> {
+    let held = 0;
+    const hold = (bytes: number): void => {
+      this.#heldBytes += bytes - held;
+      held = bytes;
+      if (bytes > BODY_BYTES_MAX) throw new BodyTooLarge();
+      if (this.#heldBytes > HELD_BYTES_MAX) throw new Overloaded();
+    };
+    try {
+      const chunks: Uint8Array[] = [];
+      for await (const chunk of stream) {
+        hold(held + chunk.length);
+        chunks.push(chunk);
+      }
+      await this.#waitForRoom(this.parts.patienceMs);
+      // One at a time, since a small body may inflate to the limit.
+      const inflated = this.#inflating.then(() => unwrap(Buffer.concat(chunks.splice(0))));
+      this.#inflating = inflated.catch(() => {});
+      const body = await inflated;
+      hold(body.length);
+      return await this.#log(arrival, this.#recordsOf(arrival, body));
+    } finally {
+      this.#heldBytes -= held;
+    }
+  }
+
+  #recordsOf(
+    { source, snapshot }: Arrival,
+    body: Buffer,
+  ): AsyncIterable<RawRecord[]> | Iterable<RawRecord[]> {
+    if (!snapshot || looksLikeJson(body)) return slicesOf(jsonRecords(body));
+    const tables = this.parts.model.sourceTables;
+    return csvRecords(
+      body,
+      tables.find((table) => table.source.name === source && table.name === snapshot.table),
+    );
+  }
+
+  async #log(arrival: Arrival, slices: AsyncIterable<RawRecord[]> | Iterable<RawRecord[]>): Promise<Receipt> {
+    const receipt: Receipt = { accepted: 0, rejected: 0, errors: [], usable: 0 };
+    const appends: Promise<Position>[] = [];
+    for await (const records of slices) {
+      if (appends.length > 0) await setImmediate();
+      await this.#waitForRoom(Infinity);
+      const entry = this.parts.decoder.admit(arrival, records);
+      appends.push(this.#inBacklog(this.parts.log.append(entry), records));
+      const shown = entry.rejections.slice(0, ERRORS_SHOWN_MAX - receipt.errors.length);
+      receipt.errors.push(...shown.map(({ line, reason }) => ({ line, reason })));
+      receipt.accepted += records.length - entry.rejections.length;
+      receipt.rejected += entry.rejections.length;
+      receipt.usable += entry.records.length;
+    }
+    await Promise.all(appends);
+    return receipt;
+  }
+
+  #inBacklog(append: Promise<Position>, records: readonly RawRecord[]): Promise<Position> {
+    // Even an empty record takes memory once it is a row or a dead letter.
+    const bytes = records.reduce((sum, { text }) => sum + Math.max(text.length, 200), 0);
+    const leave = (): void => {
+      this.#backlogBytes -= bytes;
+      this.#room.resolve();
+      this.#room = Promise.withResolvers();
+    };
+    this.#backlogBytes += bytes;
+    append.then((position) => this.parts.taken.reached(position)).then(leave, leave);
+    return append;
+  }
+
+  async #waitForRoom(patienceMs: number): Promise<void> {
+    if (this.#backlogBytes < this.parts.backlogBytesMax) return;
+    const impatient = Promise.withResolvers<never>();
+    const timer =
+      patienceMs === Infinity ? undefined : setTimeout(() => impatient.reject(new Overloaded()), patienceMs);
+    try {
+      while (this.#backlogBytes >= this.parts.backlogBytesMax)
+        await Promise.race([this.#room.promise, impatient.promise]);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
+
+function* slicesOf(records: Iterable<RawRecord>): Generator<RawRecord[]> {
+  let slice: RawRecord[] = [];
+  let chars = 0;
+  for (const record of records) {
+    chars += record.text.length;
+    if (slice.push(record) < SLICE_RECORDS && chars < SLICE_CHARS) continue;
+    yield slice;
+    [slice, chars] = [[], 0];
+  }
+  if (slice.length > 0) yield slice;
+}

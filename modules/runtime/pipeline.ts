@@ -1,0 +1,134 @@
+import type { Zone } from "../calendar/mod.ts";
+import type { Entry, Position } from "../ingestion/mod.ts";
+import { DimensionIndex, Enricher, LookupStep } from "../joins/mod.ts";
+import { DatabaseRoutes, Decoder } from "../layering/mod.ts";
+import { inputsOf, type Model, type Node } from "../model/mod.ts";
+import type { TableChanges } from "../olap/mod.ts";
+import type { PlanRunner } from "../query/mod.ts";
+import type { Environment } from "../rows/mod.ts";
+import type { State } from "../state/mod.ts";
+import { Dataflow, type Flow } from "./dataflow.ts";
+import { DeadLetters } from "./dead-letters.ts";
+import { Repairs } from "./repairs.ts";
+import { Statistics } from "./statistics.ts";
+
+export interface PipelineOptions {
+  readonly model: Model;
+  readonly zone: Zone;
+  readonly databases: readonly string[];
+  readonly now: () => number;
+}
+
+/**
+ * From entries of the log to changes of tables. What it has emitted by some position, taken
+ * together, does not depend on how the entries before it were cut into batches. Recovery rests on that.
+ */
+export class Pipeline {
+  readonly routes: DatabaseRoutes;
+  readonly decoder: Decoder;
+  readonly statistics: Statistics;
+  readonly repairs: Repairs;
+  readonly #dataflow: Dataflow;
+  readonly #indexes = new Map<string, DimensionIndex>();
+  readonly #enrichers: readonly Enricher[];
+  readonly #deadLetters: DeadLetters;
+
+  constructor({ model, zone, databases, now }: PipelineOptions, state: State) {
+    const environment: Environment = {
+      calendar: zone,
+      fault: (reason, input) => this.#deadLetters.addFault(reason, input),
+    };
+    this.#deadLetters = new DeadLetters(now);
+    this.#dataflow = new Dataflow(model, state, environment);
+    this.#enrichers = model.tables.map((table) => {
+      const steps = table.lookups.map((lookup) => {
+        const { dimension, matching } = lookup;
+        const name = DimensionIndex.nameOf(dimension, matching);
+        const index = this.#indexes.getOrInsertComputed(
+          name,
+          () => new DimensionIndex(dimension, matching, state),
+        );
+        return new LookupStep(lookup, index, table.time, environment);
+      });
+      return new Enricher(table, steps);
+    });
+    this.routes = new DatabaseRoutes(databases, state.note("databases", {}));
+    this.decoder = new Decoder(model, zone, this.routes);
+    this.statistics = new Statistics(state);
+    this.repairs = new Repairs(state, this.#enrichers, zone);
+  }
+
+  /** For each table with joins, how many rows wait for a partner. */
+  get waitingRows(): Record<string, number> {
+    const waitingIn = (node: Node): number[] => [
+      ...this.#dataflow.joins.flatMap((join) =>
+        join.node === node && join.node.mode !== "gather" ? join.waiting : [],
+      ),
+      ...(node.kind === "table" ? [] : inputsOf(node).flatMap(waitingIn)),
+    ];
+    const counts = this.#enrichers.map(({ table }) => [table.name, waitingIn(table.node.input)] as const);
+    return Object.fromEntries(
+      counts.flatMap(([name, all]) => (all.length > 0 ? [[name, all.reduce((a, b) => a + b)]] : [])),
+    );
+  }
+
+  /** `from` is the position of the first entry. */
+  async run(entries: readonly Entry[], from: Position): Promise<TableChanges[]> {
+    const flow = await this.#flow(entries);
+    await this.#reviseDimensions(flow, from);
+    return this.#finish(await this.#enrich(flow));
+  }
+
+  /**
+   * Brings the state through entries whose rows the sink already has. Those rows may have been written
+   * before any dimension in these entries came, so here they look first, and mark what they miss.
+   */
+  async replay(entries: readonly Entry[], from: Position): Promise<void> {
+    const flow = await this.#flow(entries);
+    this.#finish(await this.#enrich(flow));
+    await this.#reviseDimensions(flow, from);
+  }
+
+  async repair(sink: PlanRunner): Promise<TableChanges[]> {
+    const repaired = await this.repairs.step(sink);
+    return this.#finish(repaired ? [repaired] : []);
+  }
+
+  #flow(entries: readonly Entry[]): Promise<Flow> {
+    const batch = entries.map((entry) => this.decoder.decode(entry));
+    for (const decoded of batch) {
+      this.statistics.add(decoded);
+      this.#deadLetters.addRejections(decoded);
+    }
+    return this.#dataflow.run(batch);
+  }
+
+  async #reviseDimensions(flow: Flow, from: Position): Promise<void> {
+    for (const index of this.#indexes.values()) {
+      const changes = flow.get(index.dimension) ?? [];
+      const revisions = changes.length > 0 ? await index.apply(changes) : [];
+      for (const { table, steps } of this.#enrichers) {
+        for (const step of steps.filter((step) => step.index === index)) {
+          for (const revision of revisions) {
+            const sinceMs = step.affectsSince(revision);
+            if (sinceMs !== null)
+              this.repairs.mark(table.name, step.lookup.on, revision.value, sinceMs, from);
+          }
+        }
+      }
+    }
+  }
+
+  async #enrich(flow: Flow): Promise<TableChanges[]> {
+    const tables: TableChanges[] = [];
+    for (const enricher of this.#enrichers) {
+      const changes = flow.get(enricher.table.node);
+      if (changes?.length) tables.push({ table: enricher.table, changes: await enricher.run(changes) });
+    }
+    return tables;
+  }
+
+  #finish(tables: readonly TableChanges[]): TableChanges[] {
+    return [...tables, this.#deadLetters.take()].filter(({ changes }) => changes.length > 0);
+  }
+}

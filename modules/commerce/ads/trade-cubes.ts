@@ -1,0 +1,76 @@
+import { countDistinct, countIf, cube, sum } from "../../model/mod.ts";
+import { carts } from "../dwd/cart.ts";
+import { comments } from "../dwd/comment.ts";
+import { complaints } from "../dwd/complaint.ts";
+import { couponClaims } from "../dwd/coupon-claim.ts";
+import { favorites } from "../dwd/favorite.ts";
+import { refunds } from "../dwd/refund.ts";
+import { orders } from "../dws/order.ts";
+import { orderLines } from "../dws/order-line.ts";
+import { payments } from "../dws/payment.ts";
+
+const PLACE = ["province_id", "province", "region"] as const;
+const BUYER = ["user_id", "gender", "age", "age_band"] as const;
+const PRODUCT = ["sku_id", "sku_name", "spu_id", "spu", "brand_id", "brand"] as const;
+const CATEGORY = [
+  "category1_id",
+  "category1",
+  "category2_id",
+  "category2",
+  "category3_id",
+  "category3",
+] as const;
+const MILESTONES = ["paid_time", "finished_time", "cancelled_time", "refunded_time"] as const;
+const users = countDistinct("user_id");
+
+export const tradeCubes = [
+  cube("order_lines", orderLines, {
+    measures: {
+      amount: sum("line_amount"),
+      quantity: sum("sku_num"),
+      orders: countDistinct("order_id"),
+      buyers: users,
+    },
+    dimensions: [
+      "line_id",
+      "order_id",
+      "order_status",
+      "order_price",
+      "order_amount",
+      ...BUYER,
+      ...PLACE,
+      ...PRODUCT,
+      ...CATEGORY,
+    ],
+  }),
+  cube("orders", orders, {
+    measures: { amount: sum("order_amount"), buyers: users },
+    dimensions: ["order_id", "order_status", "user_id", ...PLACE, ...MILESTONES],
+  }),
+  cube("payments", payments, {
+    measures: { amount: sum("total_amount"), payers: users },
+    dimensions: ["payment_id", "order_id", "payment_type", "user_id", ...PLACE],
+  }),
+  cube("refunds", refunds, {
+    measures: {
+      amount: sum("refund_amount"),
+      quantity: sum("refund_num"),
+      orders: countDistinct("order_id"),
+    },
+    dimensions: ["refund_id", "order_id", "user_id", "sku_id", "reason", "refund_type", "refund_status"],
+  }),
+  cube("carts", carts, {
+    measures: { quantity: sum("sku_num"), users },
+    dimensions: ["cart_id", "user_id", "sku_id"],
+  }),
+  cube("comments", comments, {
+    measures: { orders: countDistinct("order_id") },
+    dimensions: ["comment_id", "order_id", "user_id", "sku_id", "appraise"],
+  }),
+  cube("coupons", couponClaims, {
+    measures: { used: countIf("is_used") },
+    dimensions: ["claim_id", "coupon_id", "user_id", "order_id", "coupon_status", "used_time"],
+  }),
+  cube("complaints", complaints, { dimensions: ["complaint_id", "order_id", "user_id", "reason"] }),
+  cube("favorites", favorites, { dimensions: ["favorite_id", "user_id", "sku_id", "is_cancelled"] }),
+];

@@ -1,0 +1,3 @@
+// The built-in model, written on the public API alone, and a simulated shop to feed it.
+export { commerce } from "./model.ts";
+export * from "./simulator/mod.ts";

@@ -1,0 +1,42 @@
+import { model } from "../model/mod.ts";
+import { funnel } from "./ads/funnel.ts";
+import { hourly } from "./ads/hourly.ts";
+import { topKeywords } from "./ads/keywords.ts";
+import { nameCubes } from "./ads/name-cubes.ts";
+import { overview } from "./ads/overview.ts";
+import { rankings } from "./ads/rankings.ts";
+import { regions } from "./ads/regions.ts";
+import { riskReports } from "./ads/risk.ts";
+import { tradeCubes } from "./ads/trade-cubes.ts";
+import { trafficCubes } from "./ads/traffic-cubes.ts";
+import { activities, activityRules } from "./dim/activity.ts";
+import { devices } from "./dim/device.ts";
+import { dictionary } from "./dim/dictionary.ts";
+import { users } from "./dim/user.ts";
+import { orderInfo } from "./dwd/order.ts";
+import { orderDetail } from "./dwd/order-detail.ts";
+import { orderDetailActivities } from "./dwd/order-detail-activity.ts";
+import { orderDetailCoupons } from "./dwd/order-detail-coupon.ts";
+import { orderStatusLog } from "./dwd/order-status.ts";
+import { paymentInfo } from "./dwd/payment.ts";
+import { refundPayments } from "./dwd/refund-payment.ts";
+
+/** The warehouse of a shop with gmall's schema and app log. */
+export const commerce = model({
+  timezone: "Asia/Shanghai",
+  // The tables behind the cubes are stored too.
+  tables: [
+    ...[users, devices, activities, activityRules, dictionary],
+    ...[
+      orderInfo,
+      orderDetail,
+      orderDetailActivities,
+      orderDetailCoupons,
+      orderStatusLog,
+      paymentInfo,
+      refundPayments,
+    ],
+  ],
+  cubes: [...tradeCubes, ...trafficCubes, ...nameCubes],
+  reports: [overview, hourly, funnel, regions, ...rankings, topKeywords, ...riskReports],
+});

@@ -1,0 +1,26 @@
+import { type Server, startServer } from "../server.ts";
+import type { Settings } from "../settings.ts";
+
+export async function serve(settings: Settings): Promise<void> {
+  const interrupted = interruption();
+  const server = await startServer(settings);
+  console.log(`Freshet is listening on ${server.url}, with its data in ${server.folder.path}`);
+  await runUntil(interrupted, server);
+}
+
+/** Aborts at Ctrl-C or SIGTERM. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(signal, () => controller.abort());
+  return controller.signal;
+}
+
+/** Serves until the signal, or until the warehouse fails. Either way it then closes. */
+export async function runUntil(signal: AbortSignal, server: Server): Promise<void> {
+  const aborted = new Promise((resolve) => signal.addEventListener("abort", resolve));
+  try {
+    if (!signal.aborted) await Promise.race([aborted, server.warehouse.stopped]);
+  } finally {
+    await server.close();
+  }
+}

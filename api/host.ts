@@ -1,0 +1,34 @@
+// The only file that knows which runtime it is on.
+
+export interface Listener {
+  readonly port: number;
+  /** Stops accepting, and resolves when the requests under way are answered. */
+  stop(): Promise<void>;
+}
+
+type Handler = (request: Request) => Response | Promise<Response>;
+
+declare const Deno: {
+  serve(
+    options: { hostname: string; port: number; onListen: () => void },
+    handler: Handler,
+  ): { addr: { port: number }; shutdown(): Promise<void> };
+};
+
+export function listen(hostname: string, port: number, fetch: Handler): Listener {
+  if (typeof Bun === "undefined") {
+    const server = Deno.serve({ hostname, port, onListen: () => {} }, fetch);
+    return { port: server.addr.port, stop: () => server.shutdown() };
+  }
+  // The routes limit bodies themselves, with a better message. Bun's idle time also runs while a reply is awaited.
+  const server = Bun.serve({
+    hostname,
+    port,
+    fetch,
+    maxRequestBodySize: Number.MAX_SAFE_INTEGER,
+    idleTimeout: 255,
+    development: false,
+    reusePort: false,
+  });
+  return { port: server.port ?? port, stop: () => server.stop() };
+}

@@ -1,0 +1,50 @@
+import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { isObject, NESTING_MAX, nestsTooDeep, parseLossless } from "../../modules/ingestion/mod.ts";
+import { parseQuery, QUERY_BYTES_MAX, QueryError, suggest } from "../../modules/query/mod.ts";
+import type { Warehouse } from "../../modules/runtime/mod.ts";
+import { ApiError } from "./errors.ts";
+import { describeModel } from "./meta.ts";
+import { reply } from "./reply.ts";
+
+export function askRoutes(warehouse: Warehouse): Hono {
+  const { answers, parts } = warehouse;
+  const limited = bodyLimit({
+    maxSize: QUERY_BYTES_MAX,
+    onError: () => {
+      throw new ApiError(413, "body_too_large", `A query may have at most ${QUERY_BYTES_MAX} bytes`);
+    },
+  });
+  return new Hono()
+    .get("/meta", (context) => context.json(describeModel(parts.model, parts.zone)))
+    .post("/query", limited, async (context) => {
+      const query = parseQuery(queryIn(await context.req.text()));
+      return reply(context, warehouse, () => answers.query(query, context.req.raw.signal));
+    })
+    .get("/bi/:path{.+}", (context) => {
+      const path = context.req.param("path");
+      const report = parts.model.reports.find((known) => known.path === path);
+      if (!report) {
+        const paths = parts.model.reports.map((known) => known.path);
+        throw new ApiError(404, "unknown_report", `There is no report ${path}. ${suggest(path, paths)}`);
+      }
+      const given = Object.entries(context.req.queries()).filter(([name]) => name !== "format");
+      const params = Object.fromEntries(given.map(([name, values]) => [name, String(values)]));
+      return reply(context, warehouse, () => answers.report(report, params, context.req.raw.signal));
+    });
+}
+
+/** Cube's clients wrap the query as `{"query": ...}`. */
+function queryIn(text: string): unknown {
+  if (nestsTooDeep(text))
+    throw new QueryError("invalid_query", `A query may nest at most ${NESTING_MAX} levels deep`);
+  try {
+    const json = parseLossless(text);
+    return isObject(json) && Object.keys(json).join() === "query" ? json.query : json;
+  } catch (error) {
+    throw new QueryError(
+      "invalid_query",
+      `The body must be a query in JSON: ${(error as Error).message.slice(0, 200)}`,
+    );
+  }
+}

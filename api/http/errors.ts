@@ -1,0 +1,49 @@
+import type { Context } from "hono";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import type { Logger } from "pino";
+import { BadBody, BodyTooLarge } from "../../modules/ingestion/mod.ts";
+import { QueryError } from "../../modules/query/mod.ts";
+import { Overloaded } from "../../modules/runtime/mod.ts";
+
+export class ApiError extends Error {
+  override readonly name = "ApiError";
+
+  constructor(
+    readonly status: ContentfulStatusCode,
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+const RETRY_AFTER_SECONDS = 1;
+
+export function errorReply(error: Error, context: Context, logger: Logger): Response {
+  const { status, code, message } = classify(error);
+  if (status === 500 && !context.req.raw.signal.aborted)
+    logger.error({ err: error, path: context.req.path }, "A request failed");
+  if (status === 429 || status === 503) context.header("Retry-After", String(RETRY_AFTER_SECONDS));
+  return context.json({ error: { code, message } }, status);
+}
+
+function classify(error: Error): ApiError {
+  if (error instanceof ApiError) return error;
+  if (error instanceof QueryError)
+    return new ApiError(error.code === "query_timeout" ? 504 : 400, error.code, error.message);
+  if (error instanceof BadBody) return new ApiError(400, "invalid_body", error.message);
+  if (error instanceof BodyTooLarge) return new ApiError(413, "body_too_large", error.message);
+  if (error instanceof Overloaded) return new ApiError(429, "overloaded", error.message);
+  if (["ENOSPC", "EDQUOT"].includes(`${(error as NodeJS.ErrnoException).code}`)) {
+    return new ApiError(
+      503,
+      "disk_full",
+      "The data folder's disk is full: free some space and send this request again",
+    );
+  }
+  return new ApiError(
+    500,
+    "internal",
+    "Freshet failed to answer. Its log has the cause, and the request is safe to repeat",
+  );
+}

@@ -1,0 +1,54 @@
+import { z } from "zod";
+import type { Zone } from "../../modules/calendar/mod.ts";
+import type { ColumnKind, ColumnType, Cube, Model, Report } from "../../modules/model/mod.ts";
+
+/** The types of Cube's own /meta. */
+const MEMBER_TYPES: Record<ColumnKind, string> = {
+  id: "string",
+  text: "string",
+  label: "string",
+  hash: "string",
+  integer: "number",
+  decimal: "number",
+  flag: "boolean",
+  time: "time",
+  date: "time",
+};
+
+export function describeModel({ cubes, reports, sources, sourceTables }: Model, { timezone }: Zone): object {
+  return {
+    cubes: cubes.map(describeCube),
+    reports: reports.map(describeReport),
+    sources: sources.map((source) => ({
+      name: source.name,
+      kind: source.kind,
+      tables: sourceTables.flatMap((table) => (table.source === source ? table.name : [])),
+    })),
+    timezone,
+  };
+}
+
+function describeCube({ name, description, table, measures, dimensions }: Cube): object {
+  const member = (own: string, type: ColumnType): object => ({
+    name: `${name}.${own}`,
+    type: MEMBER_TYPES[type.kind],
+    scale: type.scale,
+  });
+  return {
+    name,
+    description,
+    table: table.name,
+    measures: Object.entries(measures).map(([own, { type, aggregate }]) => ({
+      ...member(own, type),
+      aggType: aggregate,
+    })),
+    dimensions: Object.entries(dimensions).map(([own, column]) =>
+      member(own, table.columns[column] as ColumnType),
+    ),
+  };
+}
+
+function describeReport({ path, description, params = {} }: Report): object {
+  const { properties } = z.toJSONSchema(z.object(params), { io: "input", unrepresentable: "any" });
+  return { path: `/v1/bi/${path}`, description, parameters: properties };
+}

@@ -1,0 +1,95 @@
+import type { Context, MiddlewareHandler } from "hono";
+import { routePath } from "hono/route";
+import { Counter, Gauge, Histogram, Registry } from "prom-client";
+import type { Warehouse } from "../../modules/runtime/mod.ts";
+import { statusOf } from "./status.ts";
+
+type Reading = readonly [
+  kind: typeof Gauge | typeof Counter,
+  name: string,
+  help: string,
+  value: number | Record<string, number>,
+  label?: string,
+];
+
+/** Request times are measured here. The rest is read from the warehouse at each scrape. */
+export class Metrics {
+  readonly #requests = new Registry();
+  readonly #seconds = new Histogram({
+    name: "freshet_http_request_seconds",
+    help: "Time to answer a request",
+    labelNames: ["route", "status"],
+    registers: [this.#requests],
+  });
+
+  constructor(private readonly warehouse: Warehouse) {}
+
+  readonly timeRequests: MiddlewareHandler = async (context, next) => {
+    const stop = this.#seconds.startTimer();
+    await next();
+    stop({ route: routePath(context), status: context.res.status });
+  };
+
+  async scrape(context: Context): Promise<Response> {
+    const registry = Registry.merge([this.#requests]);
+    for (const [Kind, name, help, value, label = ""] of await this.#readings()) {
+      const metric = new Kind({ name, help, labelNames: label ? [label] : [], registers: [registry] });
+      if (typeof value === "number") metric.inc(value);
+      else for (const [labelled, count] of Object.entries(value)) metric.labels(labelled).inc(count);
+    }
+    return context.body(await registry.metrics(), 200, { "Content-Type": registry.contentType });
+  }
+
+  async #readings(): Promise<Reading[]> {
+    const status = await statusOf(this.warehouse);
+    const watermarks = Object.entries(status.watermarks).map(([source, time]) => [
+      source,
+      Date.parse(time) / 1000,
+    ]);
+    const { user, system } = process.cpuUsage();
+    return [
+      [Gauge, "freshet_lag_seconds", "Age of the oldest record not yet queryable", status.lag_seconds],
+      [Gauge, "freshet_lag_records", "Records acknowledged and not yet queryable", status.lag_records],
+      [Gauge, "freshet_watermark_seconds", "Newest event time", Object.fromEntries(watermarks), "source"],
+      [
+        Gauge,
+        "freshet_waiting_join_rows",
+        "Rows with no join partner yet",
+        status.waiting_join_rows,
+        "table",
+      ],
+      [
+        Gauge,
+        "freshet_pending_repairs",
+        "Repairs of facts whose dimension came late",
+        status.pending_repairs,
+      ],
+      [Gauge, "freshet_dead_letters", "Different records that could not be used", status.dead_letters],
+      [
+        Gauge,
+        "freshet_state_cache_bytes",
+        "Estimated size of the state in memory",
+        this.warehouse.state.cacheBytes,
+      ],
+      [Counter, "freshet_batches_total", "Batches written to the sink", status.batches],
+      [Counter, "freshet_received_total", "Events and rows received, repeats too", status.received, "origin"],
+      [Counter, "freshet_skipped_total", "Messages that hold no rows", status.skipped, "kind"],
+      [
+        Counter,
+        "freshet_unknown_table_rows_total",
+        "Rows of tables not in the model",
+        status.unknown_tables,
+        "table",
+      ],
+      [
+        Counter,
+        "freshet_other_database_rows_total",
+        "Rows of databases not read",
+        status.other_databases,
+        "database",
+      ],
+      [Gauge, "process_resident_memory_bytes", "Resident memory", process.memoryUsage.rss()],
+      [Counter, "process_cpu_seconds_total", "User and system CPU time", (user + system) / 1e6],
+    ];
+  }
+}

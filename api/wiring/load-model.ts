@@ -1,0 +1,17 @@
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { commerce } from "../../modules/commerce/mod.ts";
+import type { Model } from "../../modules/model/mod.ts";
+import { SetupError } from "../errors.ts";
+
+export async function loadModel(path: string | undefined): Promise<Model> {
+  if (path === undefined) return commerce;
+  const loaded: { default?: Partial<Model> } = await import(pathToFileURL(resolve(path)).href).catch(
+    (error: Error) => {
+      throw new SetupError(`Cannot load the model ${path}: ${error.message}`);
+    },
+  );
+  if (!loaded.default?.nodes)
+    throw new SetupError(`Cannot load the model ${path}: its default export must be model({ ... })`);
+  return loaded.default as Model;
+}

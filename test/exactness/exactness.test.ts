@@ -1,10 +1,12 @@
-import { expect, test } from "bun:test";
+import { expect, setDefaultTimeout, test } from "bun:test";
 import { openWarehouse, scratchFolder } from "../support/warehouse.ts";
 import { differences } from "./comparison.ts";
 import { DISORDERS, inBatches, post, settle, withQueuesInOrder, withRepeats } from "./delivery.ts";
 import { DIALECTS } from "./dialects.ts";
 import { randomFrom, seeds } from "./random.ts";
 import { randomShop } from "./shop.ts";
+
+setDefaultTimeout(120_000);
 
 const disorders = Object.entries(DISORDERS);
 

@@ -14,7 +14,7 @@ start: install
 	@exec bun api/cli/main.ts serve
 
 test: lint deno
-	@exec bun test
+	@exec bun run test
 
 lint: install
 	@bun --bun x biome ci --error-on-warnings . && bun --bun x tsc

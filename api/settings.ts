@@ -39,7 +39,7 @@ const environment = z.object({
   FRESHET_MODEL: z.string().optional(),
   FRESHET_TIMEZONE: timezone.optional(),
   FRESHET_DATABASES: list.default([]),
-  FRESHET_STATE_CACHE_MB: mebibytes(0).default(384),
+  FRESHET_STATE_CACHE_MB: mebibytes(0).default(256),
   FRESHET_SINK_MEMORY_MB: mebibytes(128).default(512),
   FRESHET_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
   FRESHET_SINK: z.literal("duckdb", "must be duckdb in this version").optional(),

@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { isObject, NESTING_MAX, nestsTooDeep, parseLossless } from "../../modules/ingestion/mod.ts";
-import { parseQuery, QUERY_BYTES_MAX, QueryError, suggest } from "../../modules/query/mod.ts";
+import { isObject, nestsDeeperThan, parseCarefully } from "../../modules/ingestion/mod.ts";
+import { parseQuery, QUERY_BYTES_MAX, QUERY_NESTING_MAX, QueryError, suggest } from "../../modules/query/mod.ts";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
 import { ApiError } from "./errors.ts";
 import { describeModel } from "./meta.ts";
@@ -36,10 +36,10 @@ export function askRoutes(warehouse: Warehouse): Hono {
 
 /** Cube's clients wrap the query as `{"query": ...}`. */
 function queryIn(text: string): unknown {
-  if (nestsTooDeep(text))
-    throw new QueryError("invalid_query", `A query may nest at most ${NESTING_MAX} levels deep`);
+  if (nestsDeeperThan(QUERY_NESTING_MAX, text))
+    throw new QueryError("invalid_query", `A query may nest at most ${QUERY_NESTING_MAX} levels deep`);
   try {
-    const json = parseLossless(text);
+    const json = parseCarefully(text);
     return isObject(json) && Object.keys(json).join() === "query" ? json.query : json;
   } catch (error) {
     throw new QueryError(

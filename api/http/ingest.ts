@@ -1,5 +1,5 @@
 import { type Context, Hono } from "hono";
-import { type Arrival, BODY_BYTES_MAX, BodyTooLarge } from "../../modules/ingestion/mod.ts";
+import type { Arrival } from "../../modules/ingestion/mod.ts";
 import { spanOf, suggest } from "../../modules/query/mod.ts";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
 import { ApiError } from "./errors.ts";
@@ -11,9 +11,8 @@ export function ingestRoutes(warehouse: Warehouse): Hono {
     if (wait !== undefined && !/^(true|false|1|0|)$/i.test(wait)) {
       throw new ApiError(400, "invalid_parameter", "wait must be true or false");
     }
-    if (Number(context.req.header("Content-Length")) > BODY_BYTES_MAX) throw new BodyTooLarge();
 
-    const { usable, ...receipt } = await warehouse.intake.take(arrival, context.req.raw.body ?? []);
+    const { usable, ...receipt } = await warehouse.intake.take(arrival, context.req.raw);
     if (wait !== undefined && !/^(false|0)$/i.test(wait)) await warehouse.settled();
     if (usable > 0 || receipt.rejected === 0)
       return context.json({ ...receipt, ...warningsFor(arrival, warehouse) });

@@ -6,7 +6,6 @@ import type { ColumnKind, ColumnType, Cube, Model, Report } from "../../modules/
 const MEMBER_TYPES: Record<ColumnKind, string> = {
   id: "string",
   text: "string",
-  label: "string",
   hash: "string",
   integer: "number",
   decimal: "number",

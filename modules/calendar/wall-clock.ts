@@ -21,6 +21,8 @@ const WRITTEN =
 
 /** Reads a year-first date with an optional time and offset. Null if it is anything else, or no real date. */
 export function parseTime(text: string): WrittenTime | null {
+  const usual = parseDateTime(text);
+  if (usual !== null) return { wallMs: usual, offsetMs: null, unitMs: SECOND_MS };
   const match = WRITTEN.exec(text);
   if (!match) return null;
   const [, year, month, day, hour, minute, second, fraction, utc, sign, offsetHours, offsetMinutes] = match;
@@ -34,6 +36,27 @@ export function parseTime(text: string): WrittenTime | null {
     offsetMs: utc || sign ? (sign === "-" ? -offsetMs : offsetMs) : null,
     unitMs: fraction ? 1 : second ? SECOND_MS : hour ? MINUTE_MS : DAY_MS,
   };
+}
+
+/** The last date that `parseDateTime` read. A stream's times mostly fall on the same one. */
+let lastDate = { text: "1970-01-01 ", ms: 0 };
+
+/** MySQL's own `2020-12-04 23:28:49`, which is nearly every time that comes, without a regular expression. */
+function parseDateTime(text: string): number | null {
+  if (text.length !== 19 || text[10] !== " " || text[13] !== ":" || text[16] !== ":") return null;
+  if (!text.startsWith(lastDate.text)) {
+    const date = parseTime(text.slice(0, 10));
+    if (date?.unitMs !== DAY_MS) return null;
+    lastDate = { text: text.slice(0, 11), ms: date.wallMs };
+  }
+  const [hours, minutes, seconds] = [twoDigits(text, 11), twoDigits(text, 14), twoDigits(text, 17)];
+  if (!(hours < 24 && minutes < 60 && seconds < 60)) return null;
+  return lastDate.ms + hours * HOUR_MS + minutes * MINUTE_MS + seconds * SECOND_MS;
+}
+
+function twoDigits(text: string, at: number): number {
+  const [tens, ones] = [text.charCodeAt(at) - 48, text.charCodeAt(at + 1) - 48];
+  return tens >= 0 && tens <= 9 && ones >= 0 && ones <= 9 ? tens * 10 + ones : NaN;
 }
 
 export function formatDate(day: number): string {

@@ -2,6 +2,7 @@ import type { BootstrapMarker } from "../ingestion/mod.ts";
 import type { Step } from "../layering/mod.ts";
 import type { Row } from "../model/mod.ts";
 import type { SameRow } from "../rows/mod.ts";
+import { compareSteps } from "./order.ts";
 
 const MARKERS_KEPT = 1000;
 const CONTESTED_KEPT = 10_000;
@@ -46,6 +47,12 @@ export class Bootstraps {
       ({ timeMs, starts }) => timeMs < sentMs || (starts && timeMs === sentMs),
     );
     return { ...step, timeMs: last?.starts ? last.timeMs : sentMs };
+  }
+
+  /** A copy of a ledger, with its bootstrap rows placed by the markers known now. */
+  redate(ledger: readonly Step[]): Step[] {
+    if (ledger.every((step) => step.sentMs === null)) return ledger.slice();
+    return ledger.map((step) => this.date(step)).sort(compareSteps);
   }
 
   /** Remembers a key if one of its bootstrap rows disagrees with a step that another start could put before or after it. */

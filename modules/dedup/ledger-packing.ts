@@ -12,7 +12,8 @@ type Packed = [
   position: Step["position"],
   xid: number | null,
   xoffset: number | null,
-  content: bigint | null,
+  leaves: bigint | null,
+  enters: bigint | null,
   sentMs: number | null,
   untimed: boolean,
 ];
@@ -28,12 +29,13 @@ export function ledgerPacking(columns: readonly string[]): Packing<Step[]> {
       step.position,
       step.xid,
       step.xoffset,
-      step.content,
+      step.leaves,
+      step.enters,
       step.sentMs,
       step.untimed,
     ],
     unpack: (packed) => {
-      const [operation, timeMs, image, old, position, xid, xoffset, content, sentMs, untimed] =
+      const [operation, timeMs, image, old, position, xid, xoffset, leaves, enters, sentMs, untimed] =
         packed as Packed;
       return {
         operation: OPERATIONS[operation],
@@ -43,7 +45,8 @@ export function ledgerPacking(columns: readonly string[]): Packing<Step[]> {
         position,
         xid,
         xoffset,
-        content,
+        leaves,
+        enters,
         sentMs,
         untimed,
       };

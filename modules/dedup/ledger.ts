@@ -1,14 +1,16 @@
 import type { Image, Step } from "../layering/mod.ts";
 import type { Row } from "../model/mod.ts";
 import { generate, objectSource, type SameRow, sameIn } from "../rows/mod.ts";
-import { earlierValue, endOfMoment, likelyLast } from "./moment.ts";
-import { compareSteps, momentsOf } from "./order.ts";
+import { earlierValue, endOfMoment, happensAgain, likelyLast } from "./moment.ts";
+import { compareSteps, momentsOf, secondOf } from "./order.ts";
 
 /** A row after some of its steps. */
 export interface Standing {
   /** Its values, which outlive a delete. */
   readonly row: Row;
   readonly exists: boolean;
+  /** Set if it comes straight from a snapshot. */
+  readonly readAtSecond?: number;
 }
 
 /** Only a moment that loops needs the one before it, so this many decide a row whatever comes late. */
@@ -41,7 +43,13 @@ export class LedgerRules {
       if (!this.#identical(other, step)) continue;
       // Snapshots that tie go by arrival, so one that comes again moves to the end.
       if (step.operation === "snapshot") ledger.splice(end - 1, 0, ...ledger.splice(at, 1));
-      if (step.content === null || !this.#leadsOnFrom(this.standing(ledger.slice(0, end)), step)) return;
+      if (
+        !happensAgain(
+          step,
+          ledger.slice(0, end).filter((earlier) => compareSteps(earlier, step) === 0),
+        )
+      )
+        return;
       break;
     }
     ledger.splice(end, 0, step);
@@ -52,25 +60,31 @@ export class LedgerRules {
   }
 
   after(before: Standing | undefined, moment: readonly Step[]): Standing {
-    const { row, exists } = before ?? this.#never;
-    const [only] = moment;
-    if (only !== undefined && moment.length === 1) {
-      const whole = only.operation === "insert" || only.operation === "snapshot";
-      return {
-        row: whole ? (only.image as Row) : this.#overlay(row, only.image),
-        exists: only.operation !== "delete",
-      };
+    const { row, exists, readAtSecond } = before ?? this.#never;
+    const [first] = moment;
+    if (first === undefined) return { row, exists };
+    if (moment.length === 1) {
+      if (first.operation === "snapshot")
+        return { row: first.image as Row, exists: true, readAtSecond: secondOf(first) };
+      if (first.operation === "insert") return { row: first.image as Row, exists: true };
+      return { row: this.#overlay(row, first.image), exists: first.operation === "update" };
     }
-    const end = endOfMoment(moment, exists ? row : null, this.columns);
+    // A snapshot may have been read halfway through its second, and then transaction order is the better guide.
+    const startInDoubt = readAtSecond === secondOf(first) && first.xid !== null;
+    const end = endOfMoment(moment, startInDoubt ? undefined : exists ? row : null, this.columns);
     if (end !== null) return { row: this.#overlay(row, end), exists: true };
+
     // A deleted row keeps the values that its last delete found.
-    const deleted = likelyLast(moment.filter((step) => step.operation === "delete"));
-    return { row: this.#overlay(row, deleted.image), exists: false };
+    const { deletes = [], others = [] } = Object.groupBy(moment, (step) =>
+      step.operation === "delete" ? "deletes" : "others",
+    );
+    return { row: this.#overlay(this.after(before, others).row, likelyLast(deletes).image), exists: false };
   }
 
-  /** Fills the columns that an image lacks from another row. */
-  complete(image: Image, from: readonly Step[]): Row {
-    return this.#overlay(this.standing(from).row, image);
+  /** Fills the columns that a step lacks from another row, as that stood then. */
+  complete(step: Step, from: readonly Step[]): Step {
+    const { row } = this.standing(from.filter((other) => compareSteps(other, step) <= 0));
+    return { ...step, image: this.#overlay(row, step.image) };
   }
 
   /** Drops the old steps that no late one could make matter again: those whose every column was set since. */
@@ -106,24 +120,15 @@ export class LedgerRules {
   }
 
   #identical(a: Step, b: Step): boolean {
-    const sameOrigin = a.xid === b.xid && a.xoffset === b.xoffset && a.content === b.content;
+    const sameOrigin =
+      a.xid === b.xid && a.xoffset === b.xoffset && a.enters === b.enters && a.leaves === b.leaves;
     const sameOld =
-      a.old === null || b.old === null || a.content !== null || this.same(a.old as Row, b.old as Row);
+      a.old === null || b.old === null || a.enters !== null || this.same(a.old as Row, b.old as Row);
     return sameOrigin && sameOld && a.operation === b.operation && this.same(a.image as Row, b.image as Row);
   }
 
   #isIdle(step: Step): boolean {
     if (step.operation !== "update" || step.old === null) return false;
     return this.columns.every((name) => earlierValue(step, name) === step.image[name]);
-  }
-
-  /** With no identity to go by, an identical change is a new one if it starts from the row as it stands. */
-  #leadsOnFrom({ row, exists }: Standing, step: Step): boolean {
-    if (step.operation === "insert") return !exists;
-    if (!exists || this.#isIdle(step) || (step.operation === "update" && step.old === null)) return false;
-    return this.columns.every((name) => {
-      const earlier = earlierValue(step, name);
-      return earlier === undefined || earlier === row[name];
-    });
   }
 }

@@ -1,4 +1,3 @@
-// Counting each thing once: repeated events, competing changes of a row, and the first or last of a group.
+// Counting each thing once: competing changes of a row, and the first or last of a group.
 export * from "./keep-one.ts";
 export * from "./reconciler.ts";
-export * from "./repeated-events.ts";

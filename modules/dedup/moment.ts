@@ -8,11 +8,11 @@ const ABSENT = "absent";
 
 /**
  * The columns that the moment leaves, or null if it leaves no row.
- * `start` is the row as the moment found it, or null if there was none.
+ * `start` is the row as the moment found it, null if there was none, and undefined if that is unknown.
  */
 export function endOfMoment(
   steps: readonly Step[],
-  start: Image | null,
+  start: Image | null | undefined,
   columns: readonly string[],
 ): Image | null {
   const shared = columns.filter((name) => steps.every((step) => step.image[name] !== undefined));
@@ -29,6 +29,15 @@ export function endOfMoment(
   return end;
 }
 
+/** With no identity to go by, a change identical to one of these is a new one if it starts from the row as it stands. */
+export function happensAgain({ leaves, enters }: Step, moment: readonly Step[]): boolean {
+  if (leaves === enters) return false;
+  const surplus = (image: bigint | null): number =>
+    moment.reduce((sum, step) => sum + Number(step.enters === image) - Number(step.leaves === image), 0);
+  const loops = moment.every((step) => surplus(step.enters) === 0);
+  return loops ? moment.at(-1)?.enters === leaves : surplus(leaves) > 0;
+}
+
 type EarlierValue = (step: Step, column: string) => Value | undefined;
 
 /** A column's value before an update or delete, or undefined if it is unknown. */
@@ -43,7 +52,7 @@ const statedEarlierValue: EarlierValue = (step, column) =>
 function lastStep(
   steps: readonly Step[],
   columns: readonly string[],
-  start: Image | null,
+  start: Image | null | undefined,
   earlier: EarlierValue,
 ): Step {
   const named = (image: Image): string => JSON.stringify(columns.map((name) => image[name]));
@@ -60,7 +69,7 @@ function lastStep(
 
   const entering = (test: (image: string) => boolean): Step[] =>
     steps.filter((_, at) => test(entered[at] ?? ABSENT));
-  const began = start === null ? ABSENT : named(start);
+  const began = start === null ? ABSENT : start && named(start);
   const ends = entering((image) => (surplus.get(image) ?? 0) > 0);
   // If all balance, the path is a loop, and ends where it began.
   const candidates = ends.length > 0 ? ends : entering((image) => image === began);

@@ -9,7 +9,6 @@ import type { Cell, Space, State } from "../state/mod.ts";
 import { Bootstraps } from "./bootstraps.ts";
 import { LedgerRules } from "./ledger.ts";
 import { ledgerPacking } from "./ledger-packing.ts";
-import { compareSteps } from "./order.ts";
 import { versionsOf } from "./versions.ts";
 
 interface View {
@@ -39,21 +38,17 @@ export class Reconciler {
     const open = (cell: Cell<Step[]>): Step[] => {
       if (!before.has(cell)) {
         before.set(cell, cell.value ?? []);
-        cell.value = cell.value?.slice() ?? [];
+        cell.value = this.#bootstraps.redate(cell.value ?? []);
       }
       return cell.value ?? [];
     };
 
-    for (const cell of await this.#ledgers.fetch(this.#bootstraps.learn(markers))) {
-      cell.value = open(cell)
-        .map((step) => this.#bootstraps.date(step))
-        .sort(compareSteps);
-    }
+    for (const cell of await this.#ledgers.fetch(this.#bootstraps.learn(markers))) open(cell);
     const cells = await this.#ledgers.fetch(steps.map(({ key }) => key));
     const origins = await this.#ledgers.fetch(steps.map(({ movedFrom }) => movedFrom));
     steps.forEach(({ step }, at) => {
       const [cell, origin] = [cells[at], origins[at]];
-      const whole = origin ? { ...step, image: this.#rules.complete(step.image, origin.value ?? []) } : step;
+      const whole = origin ? this.#rules.complete(step, origin.value ?? []) : step;
       if (cell) this.#rules.add(open(cell), this.#bootstraps.date(whole));
     });
 

@@ -1,5 +1,3 @@
-import { NESTING_MAX } from "./limits.ts";
-
 export type JsonObject = Record<string, unknown>;
 
 export function isObject(value: unknown): value is JsonObject {
@@ -15,13 +13,19 @@ export function isDigits(value: unknown): value is Digits {
   return JSON.isRawJSON(value);
 }
 
-/** As `JSON.parse`, but long numbers become `Digits`. Several times slower, so used only where one matters. */
-export function parseLossless(text: string): unknown {
-  return JSON.parse(text, (_key, value: unknown, context?: { source?: string }) =>
-    typeof value === "number" && context?.source && /.{16}|e/i.test(context.source)
-      ? JSON.rawJSON(context.source)
-      : value,
-  );
+/**
+ * As `JSON.parse`, but long numbers become `Digits`, and half of a surrogate pair, which no sink can store,
+ * becomes U+FFFD. Several times slower, so used only where it matters.
+ */
+export function parseCarefully(text: string): unknown {
+  return JSON.parse(text, (_key, value: unknown, context?: { source?: string }) => {
+    if (typeof value === "string") return value.toWellFormed();
+    return typeof value === "number" && context?.source && /.{16}|e/i.test(context.source) ? JSON.rawJSON(context.source) : value;
+  });
+}
+
+export function mayHoldSurrogate(text: string): boolean {
+  return text.includes("\\") && /\\ud[89a-f]/i.test(text);
 }
 
 export function mayHoldLongNumber(text: string): boolean {
@@ -49,25 +53,18 @@ function isCompact(text: string): boolean {
   return true;
 }
 
-export function nestsTooDeep(text: string): boolean {
-  if (occurrences(text, "{") + occurrences(text, "[") <= NESTING_MAX) return false;
+export function nestsDeeperThan(depthMax: number, text: string): boolean {
+  if (text.length <= 2 * depthMax) return false;
   let depth = 0;
   let inString = false;
-  for (let at = 0; at < text.length && depth <= NESTING_MAX; at++) {
+  for (let at = 0; at < text.length && depth <= depthMax; at++) {
     const char = text[at];
     if (char === '"') inString = !inString;
     else if (inString) at += char === "\\" ? 1 : 0;
     else if (char === "{" || char === "[") depth++;
     else if (char === "}" || char === "]") depth--;
   }
-  return depth > NESTING_MAX;
-}
-
-function occurrences(text: string, char: string): number {
-  let count = 0;
-  for (let at = text.indexOf(char); at !== -1 && count <= NESTING_MAX; at = text.indexOf(char, at + 1))
-    count++;
-  return count;
+  return depth > depthMax;
 }
 
 /** A value as an error message shows it. */

@@ -4,5 +4,5 @@ const MIB = 2 ** 20;
 export const BODY_BYTES_MAX = 64 * MIB;
 /** Canal puts all the rows of a binlog event in one message. */
 export const RECORD_BYTES_MAX = 4 * MIB;
-/** A Debezium message with its schema nests seven levels. */
-export const NESTING_MAX = 64;
+/** Debezium nests seven levels. A usual record is too short to reach this, so it is never scanned. */
+export const NESTING_MAX = 500;

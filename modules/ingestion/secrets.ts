@@ -71,7 +71,7 @@ function removeColumns(rows: unknown, secrets: ReadonlySet<string>): boolean {
 
 function removeField(object: JsonObject, name: string): boolean {
   if ((object[name] ?? "") === "") return false;
-  // Unlike `delete`, this keeps the object's layout, and JSON leaves the field out all the same.
-  object[name] = undefined;
+  // The name stays, as an update that changed only this column must still show that it changed something.
+  object[name] = null;
   return true;
 }

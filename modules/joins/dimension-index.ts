@@ -17,6 +17,8 @@ import type { Cell, Space, State } from "../state/mod.ts";
 export interface Candidates {
   /** Where several are valid at once, the first wins. */
   readonly rows: readonly Row[];
+  /** The first, if it is valid at all times, as most are. */
+  readonly always: Row | undefined;
   /** Null if no fact has asked in vain, so that a new row has nothing to repair. */
   readonly missedSinceMs: number | null;
 }
@@ -27,7 +29,7 @@ export interface Revision {
   readonly after: readonly Row[];
 }
 
-const NONE: Candidates = { rows: [], missedSinceMs: null };
+const NONE: Candidates = { rows: [], always: undefined, missedSinceMs: null };
 
 export class DimensionIndex {
   readonly #values: Space<Candidates>;
@@ -45,8 +47,8 @@ export class DimensionIndex {
       pack: (candidates) => candidates.missedSinceMs ?? rows.pack(candidates.rows as Row[]),
       unpack: (packed) =>
         typeof packed === "number"
-          ? { rows: [], missedSinceMs: packed }
-          : { rows: rows.unpack(packed), missedSinceMs: null },
+          ? { ...NONE, missedSinceMs: packed }
+          : this.#candidates(rows.unpack(packed)),
     });
     this.#valuesOf = matching.map((column) => keyOf([column]));
     this.#keyOrder = orderBy(dimension.columns, dimension.key);
@@ -58,12 +60,13 @@ export class DimensionIndex {
   }
 
   async apply(changes: readonly Change[]): Promise<Revision[]> {
-    const edits = this.#valuesOf.flatMap((valueIn) =>
-      changes.flatMap(({ before, after }) => [
-        ...(before ? [{ value: valueIn(before), row: before, keep: false }] : []),
-        ...(after ? [{ value: valueIn(after), row: after, keep: true }] : []),
-      ]),
-    );
+    const edits: { value: string | null; row: Row; keep: boolean }[] = [];
+    for (const valueIn of this.#valuesOf) {
+      for (const { before, after } of changes) {
+        if (before) edits.push({ value: valueIn(before), row: before, keep: false });
+        if (after) edits.push({ value: valueIn(after), row: after, keep: true });
+      }
+    }
     const cells = await this.#values.fetch(edits.map(({ value }) => value));
     const before = new Map<Cell<Candidates>, Candidates>();
     // Removals go first, as a value may move from one matching column to another.
@@ -75,7 +78,7 @@ export class DimensionIndex {
         if (!before.has(cell)) before.set(cell, candidates);
         const rows = candidates.rows.filter((other) => this.#keyOrder(other, row) !== 0);
         if (keep) rows.push(row);
-        this.#values.set(cell, { rows: rows.sort(this.#preference), missedSinceMs: null });
+        this.#values.set(cell, this.#candidates(rows.sort(this.#preference)));
       });
     }
     return Array.from(before, ([cell, was]) => ({
@@ -103,7 +106,13 @@ export class DimensionIndex {
   missed(cell: Cell<Candidates>, timeMs: number): void {
     const { rows, missedSinceMs } = cell.value ?? NONE;
     if (rows.length === 0 && timeMs < (missedSinceMs ?? Infinity))
-      this.#values.set(cell, { rows, missedSinceMs: timeMs });
+      this.#values.set(cell, { ...NONE, missedSinceMs: timeMs });
+  }
+
+  #candidates(rows: readonly Row[]): Candidates {
+    const [first] = rows;
+    const timeless = !this.#versioned || (first?.version === 1 && first.valid_to === null);
+    return { rows, always: timeless ? first : undefined, missedSinceMs: null };
   }
 
   /** Live rows before deleted ones, then the newest. */

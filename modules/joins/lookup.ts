@@ -1,7 +1,8 @@
 import type { Lookup, Row, Value } from "../model/mod.ts";
 import type { Environment, KeyOf, SameRow } from "../rows/mod.ts";
 import { columnsRead, generate, getter, keyOf, pickSources, sameIn } from "../rows/mod.ts";
-import type { DimensionIndex, Revision } from "./dimension-index.ts";
+import type { Cell } from "../state/mod.ts";
+import type { Candidates, DimensionIndex, Revision } from "./dimension-index.ts";
 
 /** One lookup of one table. It keeps no state of its own. */
 export class LookupStep {
@@ -28,17 +29,19 @@ export class LookupStep {
 
   /** Fills this lookup's columns in place. A fact with no time takes the current version. */
   async run(facts: readonly Row[]): Promise<void> {
-    const { index, lookup } = this;
-    const cells = await index.fetch(facts.map(this.#valueOf));
+    const cells = await this.index.fetch(facts.map(this.#valueOf));
     facts.forEach((fact, at) => {
       const cell = cells[at];
-      if (!cell) return;
-      const timeMs = this.#timeOf(fact) as number | null;
-      const row =
-        cell.value && index.validAt(cell.value.rows, lookup.current ? Infinity : (timeMs ?? Infinity));
+      const row = cell && (cell.value?.always ?? this.#versionFor(fact, cell));
       if (row) this.#fill(fact, row);
-      else index.missed(cell, timeMs ?? -Infinity);
     });
+  }
+
+  #versionFor(fact: Row, cell: Cell<Candidates>): Row | undefined {
+    const timeMs = this.#timeOf(fact) as number | null;
+    const row = cell.value && this.index.validAt(cell.value.rows, this.lookup.current ? Infinity : (timeMs ?? Infinity));
+    if (!row) this.index.missed(cell, timeMs ?? -Infinity);
+    return row;
   }
 
   /** The earliest time of a fact that this revision could change, or null if it changes none. */

@@ -53,7 +53,7 @@ export class ChangeReader implements SourceReader {
       read: (record) => {
         const envelope = readEnvelope(record);
         if (envelope.kind === "rows" || envelope.kind === "bootstrap") return this.#route(envelope, into);
-        into.count("skipped", envelope.kind);
+        into.counter("skipped", envelope.kind).count++;
         return USED;
       },
     };
@@ -65,8 +65,8 @@ export class ChangeReader implements SourceReader {
     const known = this.#tables.get(table);
     if (!known || !this.routes.reads(this.source.name, database)) {
       const rows = message.kind === "rows" ? message.rows.length : 0;
-      if (known) into.count("other_databases", `${database}`, rows);
-      else into.count("unknown_tables", database === null ? table : `${database}.${table}`, rows);
+      if (known) into.counter("other_databases", `${database}`).count += rows;
+      else into.counter("unknown_tables", database === null ? table : `${database}.${table}`).count += rows;
       return USED;
     }
 
@@ -79,10 +79,10 @@ export class ChangeReader implements SourceReader {
     for (const step of steps) input.steps.push(step);
     if (message.kind === "bootstrap") {
       input.markers.push(message);
-      into.count("skipped", "marker");
+      into.counter("skipped", "marker").count++;
     }
     this.routes.used(this.source.name, database);
-    into.count("received", path, message.kind === "rows" ? message.rows.length - problems.length : 0);
+    into.counter("received", path).count += message.kind === "rows" ? message.rows.length - problems.length : 0;
     into.saw(message.timeMs ?? receivedMs);
     return problems.length === 0 ? USED : { usable: true, problems };
   }
@@ -95,6 +95,9 @@ function readRows(
   receivedMs: number,
   steps: KeyedStep[],
 ): string[] {
+  if (message.rows.length > 0 && !message.rows.some(({ row }) => isObject(row))) {
+    throw new BadRecord(`its row of ${reader.table.name} must be an object`);
+  }
   const problems: string[] = [];
   for (const images of message.rows) {
     try {

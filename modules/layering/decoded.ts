@@ -1,6 +1,7 @@
 import { DAY_MS } from "../calendar/mod.ts";
 import type { Arrival, BootstrapMarker, Rejection } from "../ingestion/mod.ts";
-import type { Row, SourceTableSpec, SplitNode } from "../model/mod.ts";
+import type { SourceTableSpec, SplitNode } from "../model/mod.ts";
+import type { Change } from "../rows/mod.ts";
 import type { KeyedStep } from "./step.ts";
 
 export interface TableInput {
@@ -10,12 +11,11 @@ export interface TableInput {
 
 /** `received` counts by event source or `source/table`; the others say why something was not used. */
 export type Tally = "received" | "skipped" | "unknown_tables" | "other_databases";
-export type Tallies = Record<Tally, Map<string, number>>;
+export type Tallies = Record<Tally, Map<string, { count: number }>>;
 
 /** Some records of one source, as the typed rows and steps that operators take. */
 export class Decoded {
-  readonly events = new Map<SplitNode, Row[]>();
-  readonly eventIds: bigint[] = [];
+  readonly events = new Map<SplitNode, Change[]>();
   readonly tables = new Map<SourceTableSpec, TableInput>();
   readonly rejections: Rejection[] = [];
   readonly tallies: Tallies = {
@@ -34,9 +34,8 @@ export class Decoded {
     if (timeMs > this.newestMs && timeMs < this.arrival.receivedMs + DAY_MS) this.newestMs = timeMs;
   }
 
-  count(tally: Tally, name: string, count = 1): void {
-    const counts = this.tallies[tally];
-    counts.set(name, (counts.get(name) ?? 0) + count);
+  counter(tally: Tally, name: string): { count: number } {
+    return this.tallies[tally].getOrInsertComputed(name, () => ({ count: 0 }));
   }
 
   inputOf(table: SourceTableSpec): TableInput {

@@ -4,8 +4,8 @@ import {
   BadRecord,
   mayHoldLongNumber,
   NESTING_MAX,
-  nestsTooDeep,
-  parseLossless,
+  nestsDeeperThan, mayHoldSurrogate,
+  parseCarefully,
   secretMask,
 } from "../ingestion/mod.ts";
 import type { Model } from "../model/mod.ts";
@@ -77,20 +77,20 @@ export class Decoder {
     return usable;
   }
 
-  #read(reader: RecordReader, original: string, lossless = false): Attempt {
-    if (nestsTooDeep(original))
+  #read(reader: RecordReader, original: string, careful = mayHoldSurrogate(original)): Attempt {
+    if (nestsDeeperThan(NESTING_MAX, original))
       return this.#refuse(original, `it nests more than ${NESTING_MAX} levels deep`);
     let text = original;
     try {
-      const record: unknown = lossless ? parseLossless(text) : JSON.parse(text);
+      const record: unknown = careful ? parseCarefully(text) : JSON.parse(text);
       if (reader.scrub(record)) {
-        if (!lossless && mayHoldLongNumber(text)) throw LOST_DIGITS;
+        if (!careful && mayHoldLongNumber(text)) throw LOST_DIGITS;
         text = JSON.stringify(record);
       }
       return { text, outcome: reader.read(record, text) };
     } catch (error) {
       if (error === LOST_DIGITS) {
-        return lossless
+        return careful
           ? this.#refuse(text, "a number in it is too large")
           : this.#read(reader, original, true);
       }
@@ -106,7 +106,7 @@ export class Decoder {
   #refuse(text: string, problem: string): Attempt {
     return {
       text: this.#mask(text),
-      outcome: { usable: false, problems: [`Cannot read the record: ${problem}`] },
+      outcome: { usable: false, problems: [`Cannot read the record: ${this.#mask(problem)}`] },
     };
   }
 }

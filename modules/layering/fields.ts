@@ -1,7 +1,7 @@
 import type { Zone } from "../calendar/mod.ts";
 import { BadRecord } from "../ingestion/mod.ts";
 import type { Column, Columns } from "../model/mod.ts";
-import { valueReader } from "./values.ts";
+import { SHORTCUTS, valueReader } from "./values.ts";
 
 /** Where generated code finds a field, and what an error calls it. */
 export type Locate = (path: string) => { readonly source: string; readonly name: string };
@@ -31,7 +31,9 @@ export function fieldSources(
       .map(({ source }) => source)
       .reduce((first, second) => `${bind(either)}(${first}, ${second})`);
     const read = bind(valueReader(field, column, zone));
-    const source = `((value = ${found}) === undefined ? absent : value === null ? null : ${read}(value, dialect))`;
+    const [usual, result] = SHORTCUTS[column.type.kind] ?? ["false", "null"];
+    const unusual = `value === undefined ? absent : value === null ? null : ${read}(value, dialect)`;
+    const source = `(value = ${found}, ${usual} ? ${result} : ${unusual})`;
     return [name, column.reading.required ? `${bind(requirer(field))}(${source})` : source];
   });
   return Object.fromEntries(sources);

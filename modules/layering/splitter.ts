@@ -1,75 +1,70 @@
 import type { Zone } from "../calendar/mod.ts";
-import { BadRecord, isObject, type JsonObject, PLAIN, show } from "../ingestion/mod.ts";
-import type { EventSourceSpec, Row, SplitNode } from "../model/mod.ts";
-import { generate, objectSource } from "../rows/mod.ts";
+import { BadRecord, isObject, PLAIN, show } from "../ingestion/mod.ts";
+import type { EventSourceSpec, SplitNode } from "../model/mod.ts";
+import { type Change, generate, objectSource } from "../rows/mod.ts";
 import { fieldSources, type Locate } from "./fields.ts";
 
 /**
- * Adds a record's rows to `rows`, which has a list for each split, and gives the columns that they share.
+ * Adds a record's rows to `outputs`, which has a list for each split, and gives its time, if the source has one.
  * If it throws, it has added none.
  */
-export type Splitter = (record: unknown, eventId: bigint, rows: readonly Row[][]) => Row;
-
-type ReadShared = (record: JsonObject) => Row;
-type ReadPart = (record: JsonObject, part: JsonObject, shared: Row, eventId: bigint, index: number) => Row;
-type SplitPart = (record: JsonObject, shared: Row, eventId: bigint, rows: Row[]) => void;
+export type Splitter = (record: unknown, eventId: bigint, outputs: readonly Change[][]) => number | null;
 
 export function splitter(source: EventSourceSpec, splits: readonly SplitNode[], zone: Zone): Splitter {
-  const readShared = sharedReader(source, zone);
-  const parts = splits.map((split) => partSplitter(split, partReader(split, zone)));
-  const lengthsBefore = splits.map(() => 0);
+  const scope = { dialect: PLAIN, absent: null, asObject, asArray, lacks };
+  const shared = fieldSources(source.columns, locator("record", ""), zone, scope);
+  const time = Object.keys(shared).find((name) => source.columns[name]?.type.kind === "time");
+  const hasOne = source.oneOf.map((field) => `record[${JSON.stringify(field)}]`).join(" || ") || "true";
 
-  return (record, eventId, rows) => {
-    if (!isObject(record)) throw new BadRecord(`it must be a JSON object, got ${show(record)}`);
-    const shared = readShared(record);
-    if (source.oneOf.length > 0 && !source.oneOf.some((field) => record[field])) {
-      throw new BadRecord(`it must have one of ${source.oneOf.join(", ")}`);
-    }
-    for (let at = 0; at < parts.length; at++) lengthsBefore[at] = rows[at]?.length ?? 0;
-    try {
-      for (let at = 0; at < parts.length; at++) parts[at]?.(record, shared, eventId, rows[at] ?? []);
-      return shared;
-    } catch (error) {
-      for (const [at, length] of lengthsBefore.entries()) rows[at]?.splice(length);
-      throw error;
-    }
-  };
-}
+  const parts = splits.map(({ field, each, own, columns }, at) => {
+    const sources: Record<string, string> = {
+      ...fieldSources(own, locator("part", `${field}.`), zone, scope),
+      event_id: "eventId",
+      event_index: "index",
+    };
+    const row = objectSource(Object.keys(columns), (name) => sources[name] ?? `shared_${name}`);
+    const name = JSON.stringify(field);
+    const add = (part: string): string =>
+      `{ const part = asObject(${part}, ${name}); outputs[${at}].push({ before: null, after: ${row} }); }`;
+    if (field === null) return add("record");
+    if (!each) return `if (record[${name}] != null) ${add(`record[${name}]`)}`;
+    return `for (let all = asArray(record[${name}], ${name}), index = 0; index < all.length; index++) ${add("all[index]")}`;
+  });
+  const sharedReads = Object.entries(shared).map(([name, read]) => `const shared_${name} = ${read};`);
 
-function partSplitter({ field, each }: SplitNode, read: ReadPart): SplitPart {
-  const asObject = (part: unknown): JsonObject => {
-    if (isObject(part)) return part;
-    throw new BadRecord(`${each ? "each of " : ""}${field} must be an object, got ${show(part)}`);
-  };
-  return (record, shared, eventId, rows) => {
-    const part = field === null ? record : record[field];
-    if (part === undefined || part === null) return;
-    if (!each) return void rows.push(read(record, asObject(part), shared, eventId, 0));
-    if (!Array.isArray(part)) throw new BadRecord(`${field} must be an array, got ${show(part)}`);
-    for (let index = 0; index < part.length; index++) {
-      rows.push(read(record, asObject(part[index]), shared, eventId, index));
-    }
-  };
-}
-
-function sharedReader({ columns }: EventSourceSpec, zone: Zone): ReadShared {
-  const scope = { dialect: PLAIN, absent: null };
-  const fields = fieldSources(columns, locator("record", ""), zone, scope);
   return generate(
-    `(record, value) => ${objectSource(Object.keys(fields), (name) => `${fields[name]}`)}`,
+    `(record, eventId, outputs, value) => {
+      asObject(record, "it");
+      ${sharedReads.join("\n")}
+      if (!(${hasOne})) lacks(${JSON.stringify(source.oneOf)});
+      ${splits.map((_, at) => `const length${at} = outputs[${at}].length;`).join("\n")}
+      try {
+        ${parts.join("\n")}
+      } catch (error) {
+        ${splits.map((_, at) => `outputs[${at}].length = length${at};`).join("\n")}
+        throw error;
+      }
+      return ${time ? `shared_${time}` : "null"};
+    }`,
     scope,
   );
 }
 
-function partReader({ field, own, columns }: SplitNode, zone: Zone): ReadPart {
-  const scope = { dialect: PLAIN, absent: null };
-  const fields: Record<string, string> = {
-    ...fieldSources(own, locator("part", `${field}.`), zone, scope),
-    event_id: "eventId",
-    event_index: "index",
-  };
-  const row = objectSource(Object.keys(columns), (name) => fields[name] ?? `shared.${name}`);
-  return generate(`(record, part, shared, eventId, index, value) => ${row}`, scope);
+function asObject(value: unknown, field: string): unknown {
+  if (isObject(value)) return value;
+  throw new BadRecord(`${field} must be a JSON object, got ${show(value)}`);
+}
+
+const NONE: readonly unknown[] = [];
+
+function asArray(value: unknown, field: string): readonly unknown[] {
+  if (value === undefined || value === null) return NONE;
+  if (Array.isArray(value)) return value;
+  throw new BadRecord(`${field} must be an array, got ${show(value)}`);
+}
+
+function lacks(fields: readonly string[]): never {
+  throw new BadRecord(`it must have one of ${fields.join(", ")}`);
 }
 
 function locator(variable: string, prefix: string): Locate {

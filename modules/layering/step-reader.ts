@@ -1,6 +1,6 @@
 import type { Zone } from "../calendar/mod.ts";
 import type { ChangeMessage, Dialect, JsonObject, Operation, RowImages } from "../ingestion/mod.ts";
-import { BadRecord, isObject, show } from "../ingestion/mod.ts";
+import { BadRecord, isObject } from "../ingestion/mod.ts";
 import type { Columns, Row, SourceTableSpec } from "../model/mod.ts";
 import { generate, hashText, type KeyOf, keyOf, objectSource } from "../rows/mod.ts";
 import { fieldSources, pathsOf } from "./fields.ts";
@@ -30,7 +30,7 @@ export class StepReader {
   read(message: ChangeMessage, images: RowImages, receivedMs: number, steps: KeyedStep[]): void {
     const { operation, dialect } = message;
     const { row } = images;
-    if (!isObject(row)) throw new BadRecord(`the row must be an object, got ${show(row)}`);
+    if (!isObject(row)) throw new BadRecord("the row must be an object");
     const add = (
       operation: Operation,
       image: Image,
@@ -70,7 +70,11 @@ export class StepReader {
     const before = Object.fromEntries(
       this.#names.map((name) => [name, old[name] === undefined ? image[name] : old[name]]),
     );
-    const minimal = this.#names.filter((name) => image[name] !== undefined).length * 2 <= this.#names.length;
+    // A whole image has its event time, or at least some column that did not change.
+    const telling = this.table.eventTime.length > 0 ? this.table.eventTime : this.#names;
+    const minimal = telling.every(
+      (name) => image[name] === undefined || (old[name] !== undefined && telling === this.#names),
+    );
     add("delete", before, null);
     if (minimal) add("insert", image, null, this.#requireKey(before));
     else add("insert", Object.fromEntries(this.#names.map((name) => [name, image[name] ?? null])), null);
@@ -140,15 +144,13 @@ function stepOf(
     position: message.position ?? null,
     xid: message.xid ?? null,
     xoffset: message.xoffset ?? null,
-    content: anonymous ? contentOf(images) : null,
+    leaves: anonymous ? (operation === "insert" ? 0n : wholeRowHash(images.row, images.old)) : null,
+    enters: anonymous ? (operation === "delete" ? 0n : wholeRowHash(images.row, null)) : null,
     sentMs: message.bootstrap ? timeMs : null,
     untimed: message.timeMs === null,
   };
 }
 
-/** Canal's `old` depends on the other rows of the message, so only values that differ count. */
-function contentOf({ row, old }: RowImages): bigint {
-  const after = row as JsonObject;
-  const changed = Object.entries(old ?? {}).filter(([name, value]) => value !== after[name]);
-  return hashText(JSON.stringify([after, changed]));
+function wholeRowHash(row: unknown, earlierValues: unknown): bigint {
+  return hashText(JSON.stringify(earlierValues ? { ...(row as JsonObject), ...earlierValues } : row));
 }

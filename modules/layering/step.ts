@@ -16,8 +16,9 @@ export interface Step {
   readonly position: BinlogPosition | null;
   readonly xid: number | null;
   readonly xoffset: number | null;
-  /** A hash of the whole change, if nothing else tells it from an identical one. */
-  readonly content: bigint | null;
+  /** Hashes of the whole row before and after, if nothing else tells this change from an identical one. No row is 0. */
+  readonly leaves: bigint | null;
+  readonly enters: bigint | null;
   /** For a row of a Maxwell bootstrap, when it was sent. */
   readonly sentMs: number | null;
   /** The message had no time, so `timeMs` is only its arrival. */

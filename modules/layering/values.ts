@@ -22,6 +22,13 @@ export function valueReader(field: string, column: Column, zone: Zone): ValueRea
   return READERS[column.type.kind](refuse, column, zone);
 }
 
+/** Source for the usual case, in which the variable `value` needs no reader: a test, and what it then becomes. */
+export const SHORTCUTS: Partial<Record<ColumnKind, readonly [test: string, result: string]>> = {
+  text: ['typeof value === "string"', "value"],
+  id: ['typeof value === "number" && (value | 0) === value', '"" + value'],
+  integer: ['typeof value === "number" && (value | 0) === value', "value | 0"],
+};
+
 /** A scalar as it was written, or null for anything else. */
 function written(value: unknown): string | null {
   if (typeof value === "string") return value.trim();
@@ -33,17 +40,17 @@ function written(value: unknown): string | null {
 }
 
 const textReader: ReaderMaker = (refuse) => (value) => {
-  if (typeof value === "string") return value.toWellFormed();
+  if (typeof value === "string") return value;
   return typeof value === "boolean" ? String(value) : (written(value) ?? refuse("text", value));
 };
 
 const idReader: ReaderMaker = (refuse) => (value) => {
   const id = written(value) ?? refuse("an id", value);
   if (id.length > ID_LENGTH_MAX) return refuse(`an id of at most ${ID_LENGTH_MAX} characters`, value);
-  if (!id.includes(".")) return id === "" ? null : id.toWellFormed();
+  if (!id.includes(".")) return id === "" ? null : id;
   // Spreadsheets and data frames turn ids into floats.
   if (/^\d\.\d+e\+\d+$/i.test(id)) return refuse("an id with all its digits", value);
-  return id.replace(/^(\d+)\.0+$/, "$1").toWellFormed();
+  return id.replace(/^(\d+)\.0+$/, "$1");
 };
 
 const numberReader: ReaderMaker = (refuse, { type, reading }) => {
@@ -129,7 +136,6 @@ const dateReader: ReaderMaker = (refuse) => (value, dialect) => {
 const READERS: Record<ColumnKind, ReaderMaker> = {
   id: idReader,
   text: textReader,
-  label: textReader,
   integer: numberReader,
   decimal: numberReader,
   flag: flagReader,

@@ -2,12 +2,14 @@
 export type Value = string | number | boolean | bigint | null;
 export type Row = Record<string, Value>;
 
-export type ColumnKind = "id" | "text" | "label" | "integer" | "decimal" | "flag" | "time" | "date" | "hash";
+export type ColumnKind = "id" | "text" | "integer" | "decimal" | "flag" | "time" | "date" | "hash";
 
 export interface ColumnType {
   readonly kind: ColumnKind;
   /** Decimal places, for decimals. */
   readonly scale?: number;
+  /** The same few values come again and again, so a sink may store each once. */
+  readonly repeats?: boolean;
 }
 
 /** How a column is found in a source record. */
@@ -59,8 +61,11 @@ export const id = (): Column<string | null> => new Column({ kind: "id" });
 
 export const text = (): Column<string | null> => new Column({ kind: "text" });
 
-/** Text that repeats a lot, such as a status code or a brand. Sinks store it once. */
-export const label = (): Column<string | null> => new Column({ kind: "label" });
+/** Text that repeats a lot, such as a status or a brand's name. */
+export const label = (): Column<string | null> => new Column({ kind: "text", repeats: true });
+
+/** An id that repeats a lot, such as a province's or a product's. */
+export const code = (): Column<string | null> => new Column({ kind: "id", repeats: true });
 
 export const integer = (): Column<number | null> => new Column({ kind: "integer" });
 

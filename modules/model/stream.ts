@@ -86,7 +86,9 @@ function selectNode(input: Node, picks: Picks): Node {
     return kept;
   });
   const columns = typesOfPicks(picks, input, "a select");
-  return { ...shapeOf(input), columns, key, kind: "select", input, picks };
+  // A dedup of events never loses a key, so its keys alone are events too.
+  const onlyKeys = input.kind === "dedup" && input.input.events && Object.keys(picks).length === key.length;
+  return { ...shapeOf(input), columns, key, events: input.events || onlyKeys, kind: "select", input, picks };
 }
 
 function joinNode(
@@ -98,7 +100,7 @@ function joinNode(
   take: Picks,
 ): Node {
   const describe = (node: Node, names: readonly string[]): string =>
-    names.map((name) => pick(node.columns, name, "a join").kind.replace(/text|label/, "id")).join();
+    names.map((name) => pick(node.columns, name, "a join").kind.replace("text", "id")).join();
   if (describe(input, on) !== describe(other, otherOn)) {
     throw new ModelError(`Cannot join (${on}) to (${otherOn}): their number or types differ`);
   }

@@ -12,9 +12,9 @@ export interface BatchMark {
 }
 
 /**
- * At most one change for each key. Of a `before`, only the key and time may be used, to find the
- * stored row. With no `before` the key is new, except in a table of events, where it may be stored
- * already with the same time.
+ * Of a `before`, only the key and time may be used, to find the stored row. A key has at most one change,
+ * and with no `before` it is new. In a table of events, though, a row may come any number of times, in
+ * this batch or another, with the same time. The sink keeps one: it is the set of the events seen.
  */
 export interface TableChanges {
   readonly table: TableSchema;
@@ -22,10 +22,12 @@ export interface TableChanges {
 }
 
 /**
- * The sink port. It has one writer, which calls `write` in order and never twice at once.
+ * The sink port. It has one writer, whose batches are stored in the order of its calls.
  * Queries may run at any time. Their totals are exact, as a bigint where a number would not be.
  */
 export interface Sink extends PlanRunner {
+  /** How many calls of `write` may be unresolved at once. */
+  readonly writesInFlightMax: number;
   /** Creates the tables that are missing. */
   prepare(tables: readonly TableSchema[]): Promise<void>;
   /** The last batch of which any row may be stored. All batches before it are stored whole. */

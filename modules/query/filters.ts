@@ -67,7 +67,7 @@ export class MemberTests {
   }
 
   #matches(test: TextMatch, values: readonly Given[]): Condition {
-    if (!["id", "text", "label"].includes(this.type.kind)) this.#refuse(`${test} works on text`);
+    if (!["id", "text"].includes(this.type.kind)) this.#refuse(`${test} works on text`);
     return or(...values.map((value) => ({ test, of: this.of, text: String(value).toWellFormed() })));
   }
 

@@ -124,7 +124,7 @@ class Planner {
       query ?? invalid(`Cannot filter ${member}: inQuery needs a query`),
       this.context,
     );
-    const family = (kind: string | undefined): string | undefined => kind?.replace(/text|label/, "id");
+    const family = (kind: string | undefined): string | undefined => kind?.replace("text", "id");
     const [field] = plan.fields;
     if (Object.keys(columns).length !== 1 || field?.grain || family(field?.type.kind) !== family(type.kind)) {
       invalid(`Cannot filter ${member}: the query of inQuery must give one dimension of the same type`);

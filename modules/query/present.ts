@@ -29,7 +29,7 @@ export function csv(table: Table): string {
     if (kind === "decimal") return (units) => decimalText(units, scale);
     if (kind === "flag") return String;
     if (kind === "list") return (items) => inert((items as string[]).join(", "));
-    return kind === "text" || kind === "label" || kind === "id" ? inert : undefined;
+    return kind === "text" || kind === "id" ? inert : undefined;
   });
   const rows = table.rows.map((row) => columns.map(([name, present]) => present(row[name])));
   return stringify([Object.keys(table.columns), ...rows], {

@@ -2,7 +2,7 @@ import type { Row } from "../model/mod.ts";
 
 /**
  * What every operator takes and emits: an insert (no `before`), an update, or a delete (no `after`).
- * Both images have the same key, and a batch holds at most one change for each key.
+ * Both images have the same key. A batch holds at most one change for each key, except that an event may repeat.
  * Rows are shared between operators, so nobody alters one.
  */
 export interface Change {

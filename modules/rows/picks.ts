@@ -42,7 +42,6 @@ const within =
 const FITS: Record<ColumnKind, (value: unknown) => boolean> = {
   id: isText,
   text: isText,
-  label: isText,
   integer: Number.isSafeInteger,
   decimal: Number.isSafeInteger,
   time: within(2.6e14),

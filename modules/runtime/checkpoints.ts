@@ -31,10 +31,10 @@ export class Checkpoints {
     this.saved = this.#latest.position;
   }
 
-  /** How long until a save is due, or null if nothing is unsaved. */
-  get dueInMs(): number | null {
+  /** How long until a save is due: for ever if nothing is unsaved. */
+  get dueInMs(): number {
     return this.#unsavedSinceMs === null
-      ? null
+      ? Infinity
       : Math.max(0, this.#unsavedSinceMs + INTERVAL_MS - this.now());
   }
 

@@ -1,4 +1,4 @@
-import { distinctEvents, KeepOne, Reconciler } from "../dedup/mod.ts";
+import { KeepOne, Reconciler } from "../dedup/mod.ts";
 import { Join } from "../joins/mod.ts";
 import { type Decoded, filterStep, selectStep } from "../layering/mod.ts";
 import { inputsOf, type Model, type Node, type SourceTableSpec } from "../model/mod.ts";
@@ -13,6 +13,8 @@ type Operator = (
   input: readonly Change[],
   other: readonly Change[],
 ) => readonly Change[] | Promise<readonly Change[]>;
+
+const concatenated = <T>(lists: readonly T[][]): T[] => ([] as T[]).concat(...lists);
 
 /** The model's graph as operators, up to each table's lookups. */
 export class Dataflow {
@@ -32,12 +34,15 @@ export class Dataflow {
   }
 
   async run(batch: readonly Decoded[]): Promise<Flow> {
-    const flow: Flow = distinctEvents(batch);
+    const flow: Flow = new Map();
+    for (const split of new Set(batch.flatMap((decoded) => [...decoded.events.keys()]))) {
+      flow.set(split, concatenated(batch.map((decoded) => decoded.events.get(split) ?? [])));
+    }
     for (const [table, reconciler] of this.#reconcilers) {
       const inputs = batch.flatMap((decoded) => decoded.tables.get(table) ?? []);
       if (inputs.length === 0) continue;
       const input = {
-        steps: inputs.flatMap(({ steps }) => steps),
+        steps: concatenated(inputs.map(({ steps }) => steps)),
         markers: inputs.flatMap(({ markers }) => markers),
       };
       for (const [node, changes] of await reconciler.run(input)) flow.set(node, changes);

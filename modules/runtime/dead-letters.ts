@@ -9,7 +9,7 @@ export const DEAD_LETTERS: TableSchema = {
   columns: {
     id: { kind: "hash" },
     received: { kind: "time" },
-    source: { kind: "label" },
+    source: { kind: "text" },
     table: { kind: "text" },
     line: { kind: "integer" },
     reason: { kind: "text" },

@@ -1,4 +1,4 @@
-import { Buffer } from "node:buffer";
+import type { Buffer } from "node:buffer";
 import { setImmediate } from "node:timers/promises";
 import type { Arrival, Log, Position, RawRecord } from "../ingestion/mod.ts";
 import {
@@ -6,7 +6,7 @@ import {
   BodyTooLarge,
   csvRecords,
   jsonRecords,
-  looksLikeJson,
+  looksLikeJson, readBody,
   unwrap,
 } from "../ingestion/mod.ts";
 import type { Decoder } from "../layering/mod.ts";
@@ -61,7 +61,7 @@ export class Intake {
   constructor(private readonly parts: IntakeParts) {}
 
   /** Resolves once every record of the body is durable. */
-  async take(arrival: Arrival, stream: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<Receipt> {
+  async take(arrival: Arrival, request: Request): Promise<Receipt> {
     let held = 0;
     const hold = (bytes: number): void => {
       this.#heldBytes += bytes - held;
@@ -70,14 +70,10 @@ export class Intake {
       if (this.#heldBytes > HELD_BYTES_MAX) throw new Overloaded();
     };
     try {
-      const chunks: Uint8Array[] = [];
-      for await (const chunk of stream) {
-        hold(held + chunk.length);
-        chunks.push(chunk);
-      }
+      const received = await readBody(request, hold);
       await this.#waitForRoom(this.parts.patienceMs);
       // One at a time, since a small body may inflate to the limit.
-      const inflated = this.#inflating.then(() => unwrap(Buffer.concat(chunks.splice(0))));
+      const inflated = this.#inflating.then(() => unwrap(received));
       this.#inflating = inflated.catch(() => {});
       const body = await inflated;
       hold(body.length);

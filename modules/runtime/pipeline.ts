@@ -4,7 +4,6 @@ import { DimensionIndex, Enricher, LookupStep } from "../joins/mod.ts";
 import { DatabaseRoutes, Decoder } from "../layering/mod.ts";
 import { inputsOf, type Model, type Node } from "../model/mod.ts";
 import type { TableChanges } from "../olap/mod.ts";
-import type { PlanRunner } from "../query/mod.ts";
 import type { Environment } from "../rows/mod.ts";
 import type { State } from "../state/mod.ts";
 import { Dataflow, type Flow } from "./dataflow.ts";
@@ -76,7 +75,9 @@ export class Pipeline {
   async run(entries: readonly Entry[], from: Position): Promise<TableChanges[]> {
     const flow = await this.#flow(entries);
     await this.#reviseDimensions(flow, from);
-    return this.#finish(await this.#enrich(flow));
+    const tables = await this.#enrich(flow);
+    for (const changes of tables) this.repairs.notice(changes);
+    return this.#finish(tables);
   }
 
   /**
@@ -89,9 +90,9 @@ export class Pipeline {
     await this.#reviseDimensions(flow, from);
   }
 
-  async repair(sink: PlanRunner): Promise<TableChanges[]> {
-    const repaired = await this.repairs.step(sink);
-    return this.#finish(repaired ? [repaired] : []);
+  /** The changes of a repair whose search has ended. */
+  async repair(): Promise<TableChanges[]> {
+    return this.#finish(await this.repairs.rewrite());
   }
 
   #flow(entries: readonly Entry[]): Promise<Flow> {

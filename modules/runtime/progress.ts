@@ -12,6 +12,10 @@ export class Progress {
 
   constructor(public position: Position) {}
 
+  get isAwaited(): boolean {
+    return this.#waiters.length > 0;
+  }
+
   reached(target: Position): Promise<void> {
     if (distance(this.position, target) === 0) return Promise.resolve();
     if (this.#failure) return Promise.reject(this.#failure.error);

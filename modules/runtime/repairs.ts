@@ -4,6 +4,7 @@ import type { Enricher } from "../joins/mod.ts";
 import type { Row, TableSchema, Value } from "../model/mod.ts";
 import type { TableChanges } from "../olap/mod.ts";
 import { ALWAYS, and, type Condition, isNull, or, type PlanRunner, wholeTable } from "../query/mod.ts";
+import { type KeyOf, keyOf } from "../rows/mod.ts";
 import type { State } from "../state/mod.ts";
 
 const ROWS_PER_STEP = 10_000;
@@ -21,12 +22,22 @@ interface Repair {
   readonly openedAt: Position;
 }
 
+/** A page of rows being read from the sink, while batches go on. */
+interface Search {
+  readonly enricher: Enricher;
+  /** Rows that batches have written since. They have today's dimensions, and the page may have them as they were. */
+  readonly overtaken: Set<string | null>;
+  readonly keyOf: KeyOf;
+  rows: Row[] | null;
+}
+
 /** Rewrites facts whose dimension came or changed after them. The sink finds them, so no reverse index is kept. */
 export class Repairs {
   /** Oldest first. Saved with the state; only the first is under way. */
   readonly #queue: Repair[];
   /** The last row that the first repair has looked at. After a restart it begins again. */
   #cursor: Row | null = null;
+  #search: Search | null = null;
 
   constructor(
     state: State,
@@ -44,9 +55,14 @@ export class Repairs {
     return this.#queue[0]?.openedAt;
   }
 
+  get stage(): "none" | "new" | "searching" | "found" | "unfinished" {
+    if (this.#search) return this.#search.rows ? "found" : "searching";
+    return this.#cursor ? "unfinished" : this.#queue.length > 0 ? "new" : "none";
+  }
+
   mark(table: string, column: string, value: string, sinceMs: number, position: Position): void {
     let repair = this.#queue.findLast(
-      (queued, at) => queued.table === table && (at > 0 || this.#cursor === null),
+      (queued, at) => queued.table === table && (at > 0 || this.stage === "new"),
     );
     if (!repair) {
       repair = { table, values: {}, sinceMs, openedAt: position };
@@ -59,29 +75,51 @@ export class Repairs {
     if (repair.values[column].push(value) > VALUES_MAX) repair.values = null;
   }
 
-  /** Looks at the next rows of the oldest repair. The sink must hold every batch made so far. */
-  async step(sink: PlanRunner): Promise<TableChanges | null> {
+  /** Reads the oldest repair's next rows, once `delivered` says that the sink has every batch made so far. */
+  async search(sink: PlanRunner, delivered: Promise<void>): Promise<void> {
     const [repair] = this.#queue;
     const enricher = this.enrichers.find(({ table }) => table.name === repair?.table);
-    if (!repair || !enricher) return null;
+    if (!repair || !enricher) return;
     const { table } = enricher;
+    const search: Search = { enricher, overtaken: new Set(), keyOf: keyOf(table.key), rows: null };
     const sortKey = table.time === null ? table.key : [table.time, ...table.key];
-    const rows = await sink.query({
+    this.#search = search;
+    await delivered;
+    search.rows = await sink.query({
       ...wholeTable(table, this.zone),
       where: and(marked(table, repair), this.#cursor ? after(this.#cursor, sortKey) : ALWAYS),
       order: sortKey.map((name) => ({ name, descending: false })),
       limit: ROWS_PER_STEP,
     });
+  }
+
+  /** Must see every batch's changes. Events never change, so an earlier copy of one is as good. */
+  notice({ table, changes }: TableChanges): void {
+    const search = this.#search;
+    if (search?.enricher.table !== table || table.events) return;
+    for (const { before } of changes) if (before) search.overtaken.add(search.keyOf(before));
+  }
+
+  /** The changes that bring the rows found up to date. */
+  async rewrite(): Promise<TableChanges[]> {
+    if (!this.#search?.rows) return [];
+    const { enricher, overtaken, keyOf, rows } = this.#search;
+    this.#search = null;
     this.#cursor = rows[ROWS_PER_STEP - 1] ?? null;
     if (this.#cursor === null) this.#queue.shift();
-    return { table, changes: await enricher.redo(rows) };
+    return [
+      {
+        table: enricher.table,
+        changes: await enricher.redo(rows.filter((row) => !overtaken.has(keyOf(row)))),
+      },
+    ];
   }
 }
 
 function marked({ time, columns }: TableSchema, { values, sinceMs }: Repair): Condition {
   const stored = (of: string, value: string): Value => {
     const kind = columns[of]?.kind;
-    if (kind === "id" || kind === "text" || kind === "label") return value;
+    if (kind === "id" || kind === "text") return value;
     return kind === "hash" ? BigInt(value) : JSON.parse(value);
   };
   const among = Object.entries(values ?? {}).map(

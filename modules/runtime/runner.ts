@@ -1,6 +1,7 @@
 import { distance, type Log, type Position, type Run } from "../ingestion/mod.ts";
 import type { BatchMark, Sink, TableChanges } from "../olap/mod.ts";
 import type { Checkpoint, Checkpoints } from "./checkpoints.ts";
+import { Deliveries } from "./deliveries.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { Progress } from "./progress.ts";
 
@@ -13,24 +14,24 @@ export interface RunnerParts {
   readonly now: () => number;
 }
 
-/** Under load, a repair waits at least this long for its turn, so that several share a scan. */
-const REPAIR_PAUSE_MS = 250;
+/** Unless someone waits for it, a repair begins this long after the last, so that many changes share a search. */
+const REPAIR_PAUSE_MS = 1000;
 
 /**
  * Runs batches: whatever the log has when the last is done, so small when idle and large under load.
- * The sink stores one batch while the next is computed.
+ * The sink stores batches, and searches for rows to repair, while later batches are computed.
  */
 export class Runner {
   /** Taken from the log. */
   readonly taken: Progress;
+  readonly deliveries: Deliveries;
   /** Visible to queries, repairs and all. */
-  readonly settled: Progress;
+  readonly #settled: Progress;
   #batch: number;
-  #delivery: Promise<void> = Promise.resolve();
-  #behindSinceMs: number | null = null;
   #nextRepairMs = 0;
   #wake = Promise.withResolvers<void>();
   #stopping = false;
+  #failure: { readonly error: unknown } | null = null;
 
   constructor(
     private readonly parts: RunnerParts,
@@ -38,35 +39,42 @@ export class Runner {
   ) {
     this.#batch = start.batch;
     this.taken = new Progress(start.position);
-    this.settled = new Progress(parts.pipeline.repairs.oldestAt ?? start.position);
-    parts.log.onAppend(() => {
-      this.#behindSinceMs ??= parts.now();
-      this.#wake.resolve();
-    });
-  }
-
-  /** The age of the oldest record that is acknowledged but not yet in the sink. */
-  get lagMs(): number {
-    return this.#behindSinceMs === null ? 0 : Math.max(0, this.parts.now() - this.#behindSinceMs);
+    this.#settled = new Progress(parts.pipeline.repairs.oldestAt ?? start.position);
+    this.deliveries = new Deliveries(parts.sink, parts.log, parts.now);
+    parts.log.onAppend(() => this.#wake.resolve());
   }
 
   get batches(): number {
     return this.#batch;
   }
 
+  get settledAt(): Position {
+    return this.#settled.position;
+  }
+
+  /** Resolves once all of the log before this position can be queried. */
+  settle(position: Position): Promise<void> {
+    this.#wake.resolve();
+    return this.#settled.reached(position);
+  }
+
   /** Resolves after `stop`, and rejects if a part fails. `last` is the sink's last batch. */
   async run(last: BatchMark | null): Promise<void> {
+    let ending: unknown = new Error("Freshet is shutting down");
     try {
       if (last && last.number > this.#batch) await this.#recover(last);
       while (!this.#stopping) await this.#step();
-      await this.#delivery;
-      await this.parts.checkpoints.flush(this.#delivery);
+      if (this.#failure) throw this.#failure.error;
+      await this.deliveries.all;
+      await this.parts.checkpoints.flush(this.deliveries.all);
     } catch (error) {
-      this.#fail(error);
-      await this.#delivery.catch(() => {});
+      ending = error;
       throw error;
+    } finally {
+      this.#stopping = true;
+      this.taken.fail(ending);
+      this.#settled.fail(ending);
     }
-    this.#fail(new Error("Freshet is shutting down"));
   }
 
   stop(): void {
@@ -86,21 +94,31 @@ export class Runner {
       await pipeline.replay(entries, this.taken.position);
       this.taken.advance(to);
       checkpoints.advance(this.#batch, to);
-      await checkpoints.tend(this.#delivery);
+      await checkpoints.tend(this.deliveries.all);
     }
     this.#batch = last.number - 1;
     await this.#process(await log.read(last.from, { bytesMax: Infinity, until: last.to }));
   }
 
   async #step(): Promise<void> {
-    const { log, pipeline, checkpoints, batchBytesMax, now } = this.parts;
+    const { log, pipeline, checkpoints, batchBytesMax } = this.parts;
     this.#wake = Promise.withResolvers();
     const run = await log.read(this.taken.position, { bytesMax: batchBytesMax });
     const idle = distance(this.taken.position, run.to) === 0;
     if (!idle) await this.#process(run);
-    if (pipeline.repairs.pending > 0 && (idle || now() >= this.#nextRepairMs)) await this.#repair();
-    else if (idle) await this.#sleep();
-    await checkpoints.tend(this.#delivery);
+    if (pipeline.repairs.stage === "found") await this.#finishRepair();
+    if (this.#repairDueInMs === 0)
+      this.#watch(pipeline.repairs.search(this.parts.sink, this.deliveries.all), () => this.#wake.resolve());
+    await checkpoints.tend(this.deliveries.all);
+    if (idle) await this.#sleep(Math.min(checkpoints.dueInMs, this.#repairDueInMs));
+  }
+
+  get #repairDueInMs(): number {
+    const { stage } = this.parts.pipeline.repairs;
+    if (stage !== "new" && stage !== "unfinished") return Infinity;
+    return stage === "unfinished" || this.#settled.isAwaited
+      ? 0
+      : Math.max(0, this.#nextRepairMs - this.parts.now());
   }
 
   async #process({ entries, to }: Run): Promise<void> {
@@ -109,46 +127,36 @@ export class Runner {
     await this.#deliver(from, await this.parts.pipeline.run(entries, from), entries.at(-1)?.receivedMs);
   }
 
-  async #repair(): Promise<void> {
-    const { sink, pipeline, checkpoints, now } = this.parts;
-    await this.#delivery;
-    const beganMs = now();
-    const tables = await pipeline.repair(sink);
-    const { position } = this.taken;
-    if (tables.length > 0) await this.#deliver(position, tables);
-    else {
-      checkpoints.advance(this.#batch, position);
-      this.settled.advance(pipeline.repairs.oldestAt ?? position);
-    }
-    // Repairs take at most half the time while there is input.
-    this.#nextRepairMs = now() + Math.max(REPAIR_PAUSE_MS, now() - beganMs);
+  async #finishRepair(): Promise<void> {
+    const tables = await this.parts.pipeline.repair();
+    this.#nextRepairMs = this.parts.now() + REPAIR_PAUSE_MS;
+    if (tables.length > 0) await this.#deliver(this.taken.position, tables);
+    else this.#advanceOnceDelivered();
   }
 
-  /** Starts the sink on a batch, once it has the one before. */
   async #deliver(from: Position, tables: readonly TableChanges[], newestMs?: number): Promise<void> {
-    const { log, sink, pipeline, checkpoints } = this.parts;
-    const mark = { number: ++this.#batch, from, to: this.taken.position };
-    const settled = pipeline.repairs.oldestAt ?? mark.to;
-    await this.#delivery;
-    checkpoints.advance(mark.number, mark.to);
-    this.#delivery = sink.write(mark, tables).then(async () => {
-      const caughtUp = distance(mark.to, await log.end()) === 0;
-      this.#behindSinceMs = caughtUp ? null : Math.max(newestMs ?? 0, this.#behindSinceMs ?? 0);
-      this.settled.advance(settled);
-    });
-    this.#delivery.catch(() => this.#wake.resolve());
+    await this.deliveries.send({ number: ++this.#batch, from, to: this.taken.position }, tables, newestMs);
+    this.#advanceOnceDelivered();
   }
 
-  async #sleep(): Promise<void> {
-    await this.#delivery;
-    const { dueInMs } = this.parts.checkpoints;
-    const timer = dueInMs === null ? undefined : setTimeout(this.#wake.resolve, dueInMs);
+  #advanceOnceDelivered(): void {
+    const { position } = this.taken;
+    const settled = this.parts.pipeline.repairs.oldestAt ?? position;
+    this.parts.checkpoints.advance(this.#batch, position);
+    this.#watch(this.deliveries.all, () => this.#settled.advance(settled));
+  }
+
+  /** Work that goes on beside the loop, whose failure ends it. */
+  #watch(work: Promise<void>, done: () => void): void {
+    work.then(done, (error: unknown) => {
+      if (!this.#stopping) this.#failure = { error };
+      this.stop();
+    });
+  }
+
+  async #sleep(atMostMs: number): Promise<void> {
+    const timer = atMostMs === Infinity ? undefined : setTimeout(this.#wake.resolve, atMostMs);
     if (!this.#stopping) await this.#wake.promise;
     clearTimeout(timer);
-  }
-
-  #fail(error: unknown): void {
-    this.taken.fail(error);
-    this.settled.fail(error);
   }
 }

@@ -39,7 +39,7 @@ export class Statistics {
     const { watermarks } = this.#notes;
     if (newestMs > (watermarks[arrival.source] ?? -Infinity)) watermarks[arrival.source] = newestMs;
     for (const [tally, added] of Object.entries(tallies)) {
-      for (const [name, count] of added)
+      for (const [name, { count }] of added)
         addTo(this.#notes[tally as Tally], name.slice(0, NAME_LENGTH_MAX), count);
     }
   }

@@ -45,7 +45,16 @@ export class Warehouse {
     readonly state: State,
     last: BatchMark | null,
   ) {
-    const { model, zone, log, store, sink, now, batchBytesMax = 16 * MIB, patienceMs = 10_000 } = parts;
+    const {
+      model,
+      zone,
+      log,
+      store,
+      sink,
+      now,
+      batchBytesMax = MIB,
+      patienceMs = 10_000,
+    } = parts;
     const checkpoints = new Checkpoints(state, store, now);
     const pipeline = new Pipeline(parts, state);
     const runner = new Runner({ log, sink, pipeline, checkpoints, batchBytesMax, now }, checkpointIn(state));
@@ -88,12 +97,12 @@ export class Warehouse {
 
   /** Resolves once everything acknowledged so far can be queried. */
   async settled(): Promise<void> {
-    await this.runner.settled.reached(await this.parts.log.end());
+    await this.runner.settle(await this.parts.log.end());
   }
 
   /** Records that are acknowledged, but whose effect may not all be visible yet. */
   async lagRecords(): Promise<number> {
-    return distance(this.runner.settled.position, await this.parts.log.end());
+    return distance(this.runner.settledAt, await this.parts.log.end());
   }
 
   close(): Promise<void> {

@@ -3,6 +3,14 @@ import type { StateStore, StateWrite } from "./store.ts";
 
 const MIB = 2 ** 20;
 
+/** The methods that abstract-level documents for adapters. Its wrappers around them cost more than the write itself. */
+interface NativeBatch {
+  _put(key: string, value: Uint8Array): void;
+  _del(key: string): void;
+  _write(options: { sync: boolean }): Promise<void>;
+  close(): Promise<void>;
+}
+
 /** State on local disk in LevelDB, which reads, writes and compacts off the event loop. */
 export class LevelStore implements StateStore {
   private constructor(private readonly level: ClassicLevel<string, Uint8Array>) {}
@@ -24,15 +32,15 @@ export class LevelStore implements StateStore {
   }
 
   async commit(writes: readonly StateWrite[]): Promise<void> {
-    const batch = this.level.batch();
+    const batch = this.level.batch() as unknown as NativeBatch;
     for (const { space, keys, values } of writes) {
       keys.forEach((key, index) => {
         const value = values[index];
-        if (value) batch.put(`${space}\0${key}`, value);
-        else batch.del(`${space}\0${key}`);
+        if (value) batch._put(`${space}\0${key}`, value);
+        else batch._del(`${space}\0${key}`);
       });
     }
-    await batch.write({ sync: true });
+    await batch._write({ sync: true }).finally(() => batch.close());
   }
 
   clear(): Promise<void> {

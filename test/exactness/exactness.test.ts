@@ -1,4 +1,4 @@
-import { expect, setDefaultTimeout, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { openWarehouse, scratchFolder } from "../support/warehouse.ts";
 import { differences } from "./comparison.ts";
 import { DISORDERS, inBatches, post, settle, withQueuesInOrder, withRepeats } from "./delivery.ts";
@@ -6,7 +6,6 @@ import { DIALECTS } from "./dialects.ts";
 import { randomFrom, seeds } from "./random.ts";
 import { randomShop } from "./shop.ts";
 
-setDefaultTimeout(120_000);
 
 const disorders = Object.entries(DISORDERS);
 

@@ -1,8 +1,7 @@
 // Orders of arrival that only a few seeds in a hundred reach, cut down to the records that matter.
-import { expect, setDefaultTimeout, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { openWarehouse } from "../support/warehouse.ts";
 
-setDefaultTimeout(120_000);
 
 const create_time = "2021-01-01 00:00:00";
 

@@ -1,4 +1,4 @@
-import { expect, setDefaultTimeout, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { differences } from "../exactness/comparison.ts";
 import { settle } from "../exactness/delivery.ts";
 import { DIALECTS } from "../exactness/dialects.ts";
@@ -8,7 +8,6 @@ import { scratchFolder } from "../support/warehouse.ts";
 import { faultyReceipts, randomLoad } from "./load.ts";
 import { Senders } from "./senders.ts";
 
-setDefaultTimeout(300_000);
 
 const LONGER_THAN_A_CHECKPOINT_MS = 3300;
 

@@ -1,4 +1,4 @@
-import { id, integer, label, money, table, time } from "../../model/mod.ts";
+import { code, id, integer, label, money, table, time } from "../../model/mod.ts";
 import { cdc } from "../ods/cdc.ts";
 
 export const activities = table("dim_promotion_activity", {
@@ -24,7 +24,7 @@ export const activityRules = table("dim_promotion_activity_rule", {
       key: "id",
       columns: {
         id: id(),
-        activity_id: id(),
+        activity_id: code(),
         condition_amount: money(),
         condition_num: integer(),
         benefit_amount: money(),

@@ -1,4 +1,4 @@
-import { id, label, table } from "../../model/mod.ts";
+import { code, id, label, table } from "../../model/mod.ts";
 import { cdc } from "../ods/cdc.ts";
 
 export const categories1 = table("dim_product_category1", {
@@ -16,7 +16,7 @@ export const categories2 = table("dim_product_category2", {
   from: cdc
     .table("base_category2", {
       key: "id",
-      columns: { id: id(), name: label(), category1_id: id() },
+      columns: { id: id(), name: label(), category1_id: code() },
     })
     .history(),
 });
@@ -26,7 +26,7 @@ export const categories3 = table("dim_product_category3", {
   from: cdc
     .table("base_category3", {
       key: "id",
-      columns: { id: id(), name: label(), category2_id: id() },
+      columns: { id: id(), name: label(), category2_id: code() },
     })
     .history(),
 });

@@ -1,4 +1,4 @@
-import { id, label, table } from "../../model/mod.ts";
+import { code, label, table } from "../../model/mod.ts";
 import { cdc } from "../ods/cdc.ts";
 
 export const provinces = table("dim_place_province", {
@@ -7,9 +7,9 @@ export const provinces = table("dim_place_province", {
     .table("base_province", {
       key: "id",
       columns: {
-        id: id(),
+        id: code(),
         name: label(),
-        region_id: id(),
+        region_id: code(),
         area_code: label(),
         iso_code: label(),
         iso_3166_2: label(),

@@ -1,4 +1,4 @@
-import { id, label, money, table } from "../../model/mod.ts";
+import { code, id, label, money, table } from "../../model/mod.ts";
 import { cdc } from "../ods/cdc.ts";
 
 export const skus = table("dim_product_sku", {
@@ -10,9 +10,9 @@ export const skus = table("dim_product_sku", {
         id: id(),
         name: label().at("sku_name"),
         price: money({ sourceScale: 0 }),
-        spu_id: id(),
-        brand_id: id().at("tm_id"),
-        category3_id: id(),
+        spu_id: code(),
+        brand_id: code().at("tm_id"),
+        category3_id: code(),
       },
     })
     .history(),

@@ -1,4 +1,4 @@
-import { label, table, text, time } from "../../model/mod.ts";
+import { label, table, time } from "../../model/mod.ts";
 import { applog } from "../ods/applog.ts";
 
 export const actions = table("dwd_traffic_action", {
@@ -8,7 +8,7 @@ export const actions = table("dwd_traffic_action", {
     time: time().at("ts", "$.ts"),
     page_id: label().at("$.page.page_id"),
     action_id: label(),
-    item: text(),
+    item: label(),
     item_type: label(),
   }),
 });

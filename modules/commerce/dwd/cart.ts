@@ -1,4 +1,4 @@
-import { id, integer, money, table, time } from "../../model/mod.ts";
+import { code, id, integer, money, table, time } from "../../model/mod.ts";
 import { cdc } from "../ods/cdc.ts";
 
 /** Shops delete a cart's rows at checkout, and they still count as carted. */
@@ -12,7 +12,7 @@ export const carts = table("dwd_trade_cart", {
       columns: {
         cart_id: id().at("id"),
         user_id: id(),
-        sku_id: id(),
+        sku_id: code(),
         cart_price: money(),
         sku_num: integer(),
         create_time: time(),

@@ -1,4 +1,4 @@
-import { id, label, table, time } from "../../model/mod.ts";
+import { code, id, label, table, time } from "../../model/mod.ts";
 import { cdc } from "../ods/cdc.ts";
 
 export const comments = table("dwd_interaction_comment", {
@@ -10,7 +10,7 @@ export const comments = table("dwd_interaction_comment", {
     columns: {
       comment_id: id().at("id"),
       user_id: id(),
-      sku_id: id(),
+      sku_id: code(),
       order_id: id(),
       appraise: label(),
       create_time: time(),

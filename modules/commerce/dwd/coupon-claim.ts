@@ -1,4 +1,4 @@
-import { flag, id, label, table, time } from "../../model/mod.ts";
+import { code, flag, id, label, table, time } from "../../model/mod.ts";
 import { COUPON_USED } from "../codes.ts";
 import { cdc } from "../ods/cdc.ts";
 
@@ -11,7 +11,7 @@ export const couponClaims = table("dwd_promotion_coupon_claim", {
       eventTime: "get_time",
       columns: {
         claim_id: id().at("id"),
-        coupon_id: id(),
+        coupon_id: code(),
         user_id: id(),
         order_id: id(),
         coupon_status: label(),

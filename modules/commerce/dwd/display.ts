@@ -1,4 +1,4 @@
-import { integer, label, table, text, time } from "../../model/mod.ts";
+import { integer, label, table, time } from "../../model/mod.ts";
 import { applog } from "../ods/applog.ts";
 
 export const displays = table("dwd_traffic_display", {
@@ -8,7 +8,7 @@ export const displays = table("dwd_traffic_display", {
     time: time().at("ts", "$.ts"),
     page_id: label().at("$.page.page_id"),
     display_type: label(),
-    item: text(),
+    item: label(),
     item_type: label(),
     pos_id: label(),
     order: integer(),

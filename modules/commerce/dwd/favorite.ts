@@ -1,4 +1,4 @@
-import { flag, id, table, time } from "../../model/mod.ts";
+import { code, flag, id, table, time } from "../../model/mod.ts";
 import { cdc } from "../ods/cdc.ts";
 
 export const favorites = table("dwd_interaction_favorite", {
@@ -10,7 +10,7 @@ export const favorites = table("dwd_interaction_favorite", {
     columns: {
       favorite_id: id().at("id"),
       user_id: id(),
-      sku_id: id(),
+      sku_id: code(),
       is_cancelled: flag().at("is_cancel"),
       create_time: time(),
     },

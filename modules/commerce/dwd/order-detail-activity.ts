@@ -1,4 +1,4 @@
-import { id, table, time } from "../../model/mod.ts";
+import { code, id, table, time } from "../../model/mod.ts";
 import { cdc } from "../ods/cdc.ts";
 
 export const orderDetailActivities = table("dwd_trade_order_detail_activity", {
@@ -10,8 +10,8 @@ export const orderDetailActivities = table("dwd_trade_order_detail_activity", {
       id: id(),
       order_id: id(),
       line_id: id().at("order_detail_id"),
-      activity_id: id(),
-      activity_rule_id: id(),
+      activity_id: code(),
+      activity_rule_id: code(),
       create_time: time(),
     },
   }),

@@ -1,4 +1,4 @@
-import { id, table, time } from "../../model/mod.ts";
+import { code, id, table, time } from "../../model/mod.ts";
 import { cdc } from "../ods/cdc.ts";
 
 export const orderDetailCoupons = table("dwd_trade_order_detail_coupon", {
@@ -10,7 +10,7 @@ export const orderDetailCoupons = table("dwd_trade_order_detail_coupon", {
       id: id(),
       order_id: id(),
       line_id: id().at("order_detail_id"),
-      coupon_id: id(),
+      coupon_id: code(),
       coupon_use_id: id(),
       create_time: time(),
     },

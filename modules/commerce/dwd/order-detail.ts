@@ -1,4 +1,4 @@
-import { id, integer, label, money, table, time } from "../../model/mod.ts";
+import { code, id, integer, label, money, table, time } from "../../model/mod.ts";
 import { cdc } from "../ods/cdc.ts";
 
 export const orderDetail = table("dwd_trade_order_detail", {
@@ -9,7 +9,7 @@ export const orderDetail = table("dwd_trade_order_detail", {
     columns: {
       line_id: id().at("id"),
       order_id: id(),
-      sku_id: id(),
+      sku_id: code(),
       sku_name: label(),
       order_price: money(),
       sku_num: integer(),

@@ -1,4 +1,4 @@
-import { id, label, money, table, time } from "../../model/mod.ts";
+import { code, id, label, money, table, time } from "../../model/mod.ts";
 import { cdc } from "../ods/cdc.ts";
 
 export const orderInfo = table("dwd_trade_order", {
@@ -10,7 +10,7 @@ export const orderInfo = table("dwd_trade_order", {
     columns: {
       order_id: id().at("id"),
       user_id: id(),
-      province_id: id(),
+      province_id: code(),
       order_status: label(),
       total_amount: money(),
       /** What older schemas have in place of total_amount. */

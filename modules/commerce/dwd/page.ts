@@ -20,8 +20,8 @@ export const pageViews = table("dwd_traffic_page_view", {
   from: inArea(pages),
 });
 
-/** Page views, cut down to what visitors and devices are made from. */
-export const visits = pages.select({
+/** Each device's first page view of each day. Of two at one time, an entry page comes first. */
+export const firstVisits = pages.select({
   mid: "mid",
   day: date().from((page, calendar) => calendar.dayOf(page.time)),
   time: "time",
@@ -30,4 +30,4 @@ export const visits = pages.select({
   channel: "channel",
   area: "area",
   says_new: "says_new",
-});
+}).dedup({ by: ["day", "mid"], orderBy: ["time", "follows_page"] });

@@ -1,4 +1,4 @@
-import { id, label, money, table, time } from "../../model/mod.ts";
+import { code, id, label, money, table, time } from "../../model/mod.ts";
 import { cdc } from "../ods/cdc.ts";
 
 export const refundPayments = table("dwd_trade_refund_payment", {
@@ -9,7 +9,7 @@ export const refundPayments = table("dwd_trade_refund_payment", {
     columns: {
       id: id(),
       order_id: id(),
-      sku_id: id(),
+      sku_id: code(),
       payment_type: label(),
       refund_status: label(),
       total_amount: money(),

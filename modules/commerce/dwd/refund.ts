@@ -1,4 +1,4 @@
-import { id, integer, label, money, table, time } from "../../model/mod.ts";
+import { code, id, integer, label, money, table, time } from "../../model/mod.ts";
 import { cdc } from "../ods/cdc.ts";
 
 export const refunds = table("dwd_trade_refund", {
@@ -11,7 +11,7 @@ export const refunds = table("dwd_trade_refund", {
       refund_id: id().at("id"),
       order_id: id(),
       user_id: id(),
-      sku_id: id(),
+      sku_id: code(),
       refund_type: label(),
       refund_status: label(),
       reason: label().at("refund_reason_type"),

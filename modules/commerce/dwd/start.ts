@@ -1,4 +1,4 @@
-import { id, integer, label, table, time } from "../../model/mod.ts";
+import { code, integer, label, table, time } from "../../model/mod.ts";
 import { inArea } from "../dim/place.ts";
 import { applog, device } from "../ods/applog.ts";
 
@@ -11,7 +11,7 @@ export const appStarts = table("dwd_traffic_start", {
       time: time().at("ts", "$.ts"),
       entry: label(),
       loading_time: integer(),
-      open_ad_id: id(),
+      open_ad_id: code(),
       open_ad_ms: integer(),
       open_ad_skip_ms: integer(),
     }),

@@ -3,12 +3,12 @@ import { genderAndAge } from "../dim/age.ts";
 import { devices } from "../dim/device.ts";
 import { inArea } from "../dim/place.ts";
 import { users } from "../dim/user.ts";
-import { visits } from "../dwd/page.ts";
+import { firstVisits } from "../dwd/page.ts";
 
 export const visitors = table("dws_traffic_visitor", {
   grain: "one row per device and day, as of its first page view that day",
   time: "time",
-  from: inArea(visits.dedup({ by: ["day", "mid"], orderBy: ["time", "follows_page"] }))
+  from: inArea(firstVisits)
     .lookup(users, { on: "user_id", take: genderAndAge })
     .lookup(devices, {
       on: "mid",

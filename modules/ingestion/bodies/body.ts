@@ -1,4 +1,4 @@
-import type { Buffer } from "node:buffer";
+import { Buffer } from "node:buffer";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { BODY_BYTES_MAX } from "../limits.ts";
@@ -20,6 +20,23 @@ export class BodyTooLarge extends Error {
 
 const GZIP_MAGIC = [0x1f, 0x8b];
 const UTF8_BOM = [0xef, 0xbb, 0xbf];
+
+/** `reserve` is told the size before it is taken up, and throws to refuse it. */
+export async function readBody(request: Request, reserve: (bytes: number) => void): Promise<Buffer> {
+  const declared = Number(request.headers.get("Content-Length"));
+  if (declared > 0 && !request.headers.has("Transfer-Encoding")) {
+    reserve(declared);
+    return Buffer.from(await request.arrayBuffer());
+  }
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of request.body ?? []) {
+    bytes += chunk.length;
+    reserve(bytes);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
 
 /** The text's bytes, inflated if need be, and without a byte order mark. */
 export async function unwrap(body: Buffer): Promise<Buffer> {

@@ -6,6 +6,7 @@ import { constants, crc32, zstdCompress, zstdDecompress } from "node:zlib";
 import type { Entry } from "./log.ts";
 
 export const HEADER_BYTES = 20;
+const NEWLINE = 10;
 const CHUNK_BYTES = 256 * 1024;
 
 export interface FrameHeader {
@@ -20,10 +21,29 @@ export const sizeOf = ({ records, rejections }: Entry): number =>
   records.reduce((size, record) => size + record.length, 0) +
   rejections.reduce((size, { text, reason }) => size + text.length + reason.length, 0);
 
-export function compressEntry({ records, ...rest }: Entry): Promise<Buffer> {
-  const text = Buffer.from([JSON.stringify(rest), ...records].join("\n"));
-  const chunkSize = Math.min(CHUNK_BYTES, text.length + 64);
-  return promisify(zstdCompress)(text, { params: { [constants.ZSTD_c_compressionLevel]: 1 }, chunkSize });
+/** Fresh memory costs a page fault for every few records, so the buffers that entries are laid out in are used again. */
+const spareBuffers: Buffer[] = [];
+const BUFFER_BYTES = 4 * 2 ** 20;
+const SPARE_BUFFERS_MAX = 8;
+
+export async function compressEntry({ records, ...rest }: Entry): Promise<Buffer> {
+  const lines = [JSON.stringify(rest), ...records];
+  const bytesMax = lines.reduce((sum, line) => sum + 3 * line.length + 1, 0);
+  const buffer =
+    (bytesMax <= BUFFER_BYTES && spareBuffers.pop()) ||
+    Buffer.allocUnsafeSlow(Math.max(bytesMax, BUFFER_BYTES));
+  let end = 0;
+  for (const line of lines) {
+    end += buffer.write(line, end);
+    buffer[end++] = NEWLINE;
+  }
+  const options = {
+    params: { [constants.ZSTD_c_compressionLevel]: 1 },
+    chunkSize: Math.min(CHUNK_BYTES, end + 64),
+  };
+  const payload = await promisify(zstdCompress)(buffer.subarray(0, end - 1), options);
+  if (buffer.length === BUFFER_BYTES && spareBuffers.length < SPARE_BUFFERS_MAX) spareBuffers.push(buffer);
+  return payload;
 }
 
 export function frameOf(payload: Buffer, offset: number, count: number): Buffer {

@@ -1,13 +1,13 @@
-import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
 import type { Row, TableSchema } from "../../model/mod.ts";
 import type { Plan } from "../../query/mod.ts";
 import type { BatchMark, Sink, TableChanges } from "../sink.ts";
 import { compile, compileCount, rowReader } from "../sql/compiler.ts";
-import type { SqlDialect } from "../sql/dialect.ts";
+import { blockMaker } from "./blocks.ts";
 import { DuckDbDialect } from "./dialect.ts";
 import { Labels } from "./labels.ts";
-import { LAST_BATCH, SYSTEM_DDL, tableDdl } from "./layout.ts";
-import { TableWriter } from "./table-writer.ts";
+import { LABELS, LAST_BATCH } from "./layout.ts";
+import type { Block, Statement } from "./protocol.ts";
+import { type Remote, remoteDatabase } from "./remote.ts";
 
 export interface DuckDbOptions {
   /** Queries that need more spill to disk beside the database. */
@@ -15,103 +15,101 @@ export interface DuckDbOptions {
   readonly labelCharsMax?: number;
 }
 
-/** The embedded sink. A batch is one transaction, so it is never stored in part. */
+/** The embedded sink. The batches that wait while one transaction commits become the next, so none is ever stored in part. */
 export class DuckDbSink implements Sink {
-  readonly #writers = new Map<string, TableWriter>();
+  readonly writesInFlightMax = 100;
+  readonly #blockMakers = new WeakMap<TableSchema, ReturnType<typeof blockMaker>>();
+  #sent: Promise<unknown> = Promise.resolve();
+  #committed: Promise<void> = Promise.resolve();
+  #lastTicket = 0;
 
   private constructor(
-    private readonly instance: DuckDBInstance,
-    private readonly writing: DuckDBConnection,
+    private readonly remote: Remote,
     private readonly labels: Labels,
-    private mark: BatchMark | null,
+    private lastNumber: number,
   ) {}
 
   static async open(path: string, { memoryBytesMax, labelCharsMax }: DuckDbOptions): Promise<DuckDbSink> {
-    const instance = await DuckDBInstance.create(path, {
-      memory_limit: `${memoryBytesMax}B`,
-      checkpoint_threshold: "64MB",
-      storage_compatibility_version: "v2.0.0",
-      autoinstall_known_extensions: "false",
-      autoload_known_extensions: "false",
-    });
-    const connection = await instance.connect();
-    await connection.run(SYSTEM_DDL);
-    const mark = (await connection.runAndReadAll(`SELECT mark FROM ${LAST_BATCH}`)).value(0, 0);
-    return new DuckDbSink(
-      instance,
-      connection,
-      await Labels.open(connection, labelCharsMax),
-      JSON.parse(String(mark)),
-    );
+    const remote = remoteDatabase();
+    await remote("open", [path, memoryBytesMax]);
+    await remote("prepare", [[LABELS]]);
+    const labels = await Labels.open((statement) => remote("select", [statement, 0]), labelCharsMax);
+    return new DuckDbSink(remote, labels, (await storedMark(remote))?.number ?? 0);
   }
 
-  async prepare(tables: readonly TableSchema[]): Promise<void> {
-    await this.writing.run(["BEGIN", ...tables.map(tableDdl), "COMMIT"].join(";\n"));
-    for (const table of tables) this.#writers.set(table.name, new TableWriter(table, this.writing));
+  prepare(tables: readonly TableSchema[]): Promise<void> {
+    return this.remote("prepare", [
+      tables.map(({ name, columns, key, time, events }) => ({ name, columns, key, time, events })),
+    ]);
   }
 
-  async lastBatch(): Promise<BatchMark | null> {
-    return this.mark;
+  lastBatch(): Promise<BatchMark | null> {
+    return storedMark(this.remote);
   }
 
   async write(mark: BatchMark, tables: readonly TableChanges[]): Promise<void> {
-    if (mark.number <= (this.mark?.number ?? 0)) return;
-    await this.labels.prepareFor(tables);
-    await this.writing.run("BEGIN");
-    const statements = [`UPDATE ${LAST_BATCH} SET mark = '${JSON.stringify(mark).replaceAll("'", "''")}'`];
-    for (const { table, changes } of tables) {
-      const writer = this.#writers.get(table.name);
-      if (!writer) throw new Error(`Cannot write ${table.name}: it was not prepared`);
-      const cleanUp = await writer.append(mark.number, changes, (label) => this.labels.codeOf(label));
-      if (cleanUp) statements.push(cleanUp);
-    }
-    await this.labels.save();
-    // One call, as each has to wait its turn on a busy event loop.
-    await this.writing.run([...statements, "COMMIT"].join(";\n"));
-    this.mark = mark;
+    if (mark.number <= this.lastNumber) return;
+    this.lastNumber = mark.number;
+    const sent = this.#sent.then(async () => {
+      if (!this.labels.allCached) await this.#committed.then(() => this.labels.load(tables));
+      const blocks = tables.flatMap((changes) => this.#blocksOf(mark, changes));
+      blocks.push(...this.#blocksOf(mark, this.labels.takeNew()));
+      const write = { batch: mark.number, mark: JSON.stringify(mark), blocks };
+      this.#committed = this.remote(
+        "write",
+        [write],
+        blocks.map(({ data }) => data),
+      );
+      return { committed: this.#committed };
+    });
+    this.#sent = sent;
+    return (await sent).committed;
   }
 
   async query(plan: Plan, signal?: AbortSignal): Promise<Row[]> {
-    return this.#select((dialect) => compile(plan, dialect), rowReader(plan), signal);
+    const dialect = new DuckDbDialect();
+    const rows = await this.#select({ sql: compile(plan, dialect), parameters: dialect.parameters }, signal);
+    return rows.map(rowReader(plan));
   }
 
   async count(plan: Plan, signal?: AbortSignal): Promise<number> {
-    const [count = 0] = await this.#select(
-      (dialect) => compileCount(plan, dialect),
-      ([value]) => Number(value),
+    const dialect = new DuckDbDialect();
+    const [[count] = []] = await this.#select(
+      { sql: compileCount(plan, dialect), parameters: dialect.parameters },
       signal,
     );
-    return count;
+    return Number(count);
   }
 
-  async close(): Promise<void> {
-    this.writing.closeSync();
-    this.instance.closeSync();
+  close(): Promise<void> {
+    return this.remote("close", []);
   }
 
-  async #select<T>(
-    sqlIn: (dialect: SqlDialect) => string,
-    read: (values: readonly unknown[]) => T,
-    signal?: AbortSignal,
-  ): Promise<T[]> {
-    const dialect = new DuckDbDialect();
-    const sql = sqlIn(dialect);
-    const connection = await this.instance.connect();
-    const interrupt = (): void => connection.interrupt();
-    signal?.addEventListener("abort", interrupt);
+  #blocksOf({ number }: BatchMark, { table, changes }: TableChanges): Block[] {
+    if (changes.length === 0) return [];
+    return [this.#blockMakers.getOrInsertComputed(table, blockMaker)(number, changes, this.labels.codeOf)];
+  }
+
+  async #select(statement: Statement, signal?: AbortSignal): Promise<unknown[][]> {
+    signal?.throwIfAborted();
+    const ticket = ++this.#lastTicket;
+    const cancel = (): unknown => this.remote("cancel", [ticket]).catch(() => {});
+    signal?.addEventListener("abort", cancel);
     try {
-      signal?.throwIfAborted();
-      const rows: T[] = [];
-      for await (const chunk of await connection.run(sql, dialect.values, dialect.types)) {
-        for (const values of chunk.getRows()) rows.push(read(values));
-      }
-      return rows;
+      return await this.remote("select", [statement, ticket]);
     } catch (error) {
       signal?.throwIfAborted();
       throw error;
     } finally {
-      signal?.removeEventListener("abort", interrupt);
-      connection.closeSync();
+      signal?.removeEventListener("abort", cancel);
     }
   }
+}
+
+async function storedMark(remote: Remote): Promise<BatchMark | null> {
+  const [[mark] = []] = await remote("select", [
+    { sql: `SELECT mark FROM ${LAST_BATCH}`, parameters: [] },
+    0,
+  ]);
+  return JSON.parse(String(mark));
 }

@@ -1,0 +1,54 @@
+// What passes between the sink and the thread that runs DuckDB.
+import type { TableSchema, Value } from "../../model/mod.ts";
+import type { Times } from "./layout.ts";
+
+/** A `duckdb_string_t`: a 4-byte length, then up to 12 bytes in place. */
+export const STRING_BYTES = 16;
+export const NULL_LENGTH = -1;
+
+/**
+ * Rows by column, one after another in `data`. Text is laid out as DuckDB's short strings, a hash as
+ * 64 bits, and all else as doubles with NaN for null. The last column is the version.
+ */
+export interface Block {
+  readonly table: string;
+  readonly count: number;
+  readonly data: ArrayBuffer;
+  /** For each column, the texts that do not fit in place: a row's index, then its text. */
+  readonly longTexts: readonly (number | string)[][];
+  /** Null if none of the rows can replace a stored one. */
+  readonly replaces: Times | null;
+}
+
+export interface Write {
+  readonly batch: number;
+  readonly mark: string;
+  readonly blocks: readonly Block[];
+}
+
+export interface Statement {
+  readonly sql: string;
+  readonly parameters: readonly (Value | readonly Value[])[];
+}
+
+/** One open database. */
+export interface Database {
+  open(path: string, memoryBytesMax: number): Promise<void>;
+  prepare(tables: readonly TableSchema[]): Promise<void>;
+  /** Resolves once the write is committed. Writes commit in order, and none does after one has failed. */
+  write(write: Write): Promise<void>;
+  /** Gives rows as arrays of values. `ticket` lets the caller cancel it. */
+  select(statement: Statement, ticket: number): Promise<unknown[][]>;
+  cancel(ticket: number): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface Call {
+  readonly id: number;
+  readonly database: number;
+  readonly method: keyof Database;
+  readonly args: readonly unknown[];
+}
+
+export type Outcome =
+  { readonly id: number; readonly result: unknown } | { readonly id: number; readonly error: string };

@@ -1,0 +1,66 @@
+import { availableParallelism } from "node:os";
+import { DuckDBInstance } from "@duckdb/node-api";
+import type { TableSchema } from "../../../model/mod.ts";
+import { CATALOG, literal } from "../layout.ts";
+import type { Database, Statement, Write } from "../protocol.ts";
+import { select } from "./select.ts";
+import { Writer } from "./writer.ts";
+
+/** A checkpoint stops writes while it rewrites each table's last row group, so both are kept small. */
+const CHECKPOINT_WAL_SIZE = "32MB";
+const ROW_GROUP_ROWS = 16_384;
+
+export class LocalDatabase implements Database {
+  #open: { readonly instance: DuckDBInstance; readonly writer: Writer } | undefined;
+  readonly #running = new Map<
+    Promise<unknown>,
+    { readonly ticket: number; readonly controller: AbortController }
+  >();
+
+  async open(path: string, memoryBytesMax: number): Promise<void> {
+    const instance = await DuckDBInstance.create(":memory:", {
+      memory_limit: `${memoryBytesMax}B`,
+      temp_directory: `${path}.tmp`,
+      // One core is the main thread's.
+      threads: String(Math.max(1, availableParallelism() - 1)),
+      checkpoint_threshold: process.env.XC ?? CHECKPOINT_WAL_SIZE,
+      autoinstall_known_extensions: "false",
+      autoload_known_extensions: "false",
+    });
+    const connection = await instance.connect();
+    const options = `STORAGE_VERSION 'v2.0.0', ROW_GROUP_SIZE ${process.env.XR ?? ROW_GROUP_ROWS}`;
+    await connection.run(`ATTACH ${literal(path)} AS ${CATALOG} (${options}); USE ${CATALOG}`);
+    this.#open = { instance, writer: new Writer(connection) };
+  }
+
+  prepare(tables: readonly TableSchema[]): Promise<void> {
+    return this.#parts.writer.prepare(tables);
+  }
+
+  write(write: Write): Promise<void> {
+    return this.#parts.writer.write(write);
+  }
+
+  select(statement: Statement, ticket: number): Promise<unknown[][]> {
+    const controller = new AbortController();
+    const rows = select(this.#parts.instance, statement, controller.signal);
+    this.#running.set(rows, { ticket, controller });
+    return rows.finally(() => this.#running.delete(rows));
+  }
+
+  async cancel(ticket: number): Promise<void> {
+    for (const running of this.#running.values()) if (running.ticket === ticket) running.controller.abort();
+  }
+
+  async close(): Promise<void> {
+    for (const { controller } of this.#running.values()) controller.abort();
+    await Promise.allSettled(this.#running.keys());
+    await this.#parts.writer.close();
+    this.#parts.instance.closeSync();
+  }
+
+  get #parts(): { readonly instance: DuckDBInstance; readonly writer: Writer } {
+    if (!this.#open) throw new Error("the database is not open");
+    return this.#open;
+  }
+}

@@ -1,0 +1,106 @@
+import { describe, expect, test } from "bun:test";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { readSettings } from "../../api/settings.ts";
+import { insert, line, order, page } from "../support/records.ts";
+import { openWarehouse, scratchFolder } from "../support/warehouse.ts";
+
+describe("access", () => {
+  test("with an admin token, everything but health needs it", async () => {
+    await using shop = await openWarehouse({ FRESHET_ADMIN_TOKEN: "s3cret" });
+    const status = async (path, Authorization) =>
+      (await shop.request(path, { headers: Authorization ? { Authorization } : {} })).status;
+    for (const path of ["/", "/metrics", "/v1/status", "/v1/meta", "/v1/dead-letters", "/v1/bi/overview"]) {
+      expect([path, await status(path), await status(path, "Bearer wrong")]).toEqual([path, 401, 401]);
+      for (const header of ["Bearer s3cret", "s3cret", `Basic ${btoa("excel:s3cret")}`])
+        expect(await status(path, header)).toBe(200);
+    }
+    expect((await shop.post("/v1/ingest/applog", JSON.stringify(page("d")))).status).toBe(401);
+    expect([await status("/healthz"), await status("/readyz")]).toEqual([200, 200]);
+  });
+
+  test("with none, another site, host name or a proxy is refused", async () => {
+    await using shop = await openWarehouse();
+    const status = async (url, headers = {}) => (await shop.request(`${url}/v1/meta`, { headers })).status;
+    expect(await status("http://localhost", { Origin: "http://localhost" })).toBe(200);
+    expect(await status("http://localhost", { Origin: "http://elsewhere.test" })).toBe(403);
+    expect(await status("http://localhost", { "X-Forwarded-For": "192.0.2.1" })).toBe(403);
+    expect(await status("http://elsewhere.test")).toBe(403);
+  });
+});
+
+test("status and metrics tell how far the stream has come", async () => {
+  await using shop = await openWarehouse();
+  await shop.send("applog", [page("a"), page("b", "2099-01-01 00:00:00"), "oops"]);
+  expect(await shop.get("/v1/status")).toMatchObject({
+    lag_seconds: 0,
+    lag_records: 0,
+    dead_letters: 1,
+    watermarks: { applog: "2024-03-05T12:00:00+08:00" },
+  });
+  const metrics = (await (await shop.request("/metrics")).text()).split("\n");
+  expect(metrics).toContain('freshet_received_total{origin="applog"} 2');
+  expect(metrics).toContain("freshet_dead_letters 1");
+});
+
+test("an unknown path or method is an error in the usual form", async () => {
+  await using shop = await openWarehouse();
+  await expect(shop.get("/v1/query")).rejects.toThrow(
+    "405 There is no GET /v1/query. Did you mean POST /v1/query?",
+  );
+  await expect(shop.get("/v1/stats")).rejects.toThrow(
+    "404 There is no GET /v1/stats. Did you mean GET /v1/status?",
+  );
+});
+
+test("a setting that cannot be used is named", () => {
+  expect(() => readSettings({ FRESHET_LOG_RETENTION: "30 days" })).toThrow(
+    "FRESHET_LOG_RETENTION must be forever, or",
+  );
+  expect(() => readSettings({ FRESHET_TIMEZONE: "Shanghai" })).toThrow(
+    "FRESHET_TIMEZONE must be an IANA time zone",
+  );
+  expect(readSettings({ FRESHET_LOG_RETENTION: "2d", FRESHET_PORT: "" })).toMatchObject({
+    logRetentionMs: 172_800_000,
+    port: 4700,
+  });
+});
+
+describe("the data folder", () => {
+  const fill = async (settings) => {
+    await using shop = await openWarehouse(settings);
+    await shop.send("cdc", [insert("order_info", order(1)), insert("order_detail", line(1, 1))]);
+    await shop.send("cdc", [insert("user_info", { id: 1, gender: "F" })]);
+  };
+
+  test.each(["generation-1", "generation-1/state", "generation-1/tables.duckdb"])(
+    "a lost %s is rebuilt from the log",
+    async (part) => {
+      using folder = scratchFolder();
+      await fill({ FRESHET_DATA_DIR: folder.path });
+      rmSync(join(folder.path, part), { recursive: true });
+      await using shop = await openWarehouse({ FRESHET_DATA_DIR: folder.path });
+      await shop.send("cdc", [insert("order_detail", line(2, 1))]);
+      expect(await shop.rows("order_lines", ["count", "amount"], ["gender"])).toEqual([["F", 2, 20]]);
+    },
+  );
+
+  test("it refuses a second process, another time zone, a newer format and a lost log", async () => {
+    using folder = scratchFolder();
+    const settings = { FRESHET_DATA_DIR: folder.path };
+    await fill({ ...settings, FRESHET_TIMEZONE: "Europe/Paris" });
+    {
+      await using shop = await openWarehouse(settings);
+      expect((await shop.get("/v1/meta")).timezone).toBe("Europe/Paris");
+      await expect(openWarehouse(settings)).rejects.toThrow("Another Freshet is using");
+    }
+    await expect(openWarehouse({ ...settings, FRESHET_TIMEZONE: "UTC" })).rejects.toThrow(
+      "was read in Europe/Paris",
+    );
+    rmSync(join(folder.path, "log"), { recursive: true });
+    await expect(openWarehouse(settings)).rejects.toThrow("3 records that the log has lost");
+    const manifest = join(folder.path, "manifest.json");
+    writeFileSync(manifest, readFileSync(manifest, "utf8").replace('"format": 1', '"format": 99'));
+    await expect(openWarehouse(settings)).rejects.toThrow("has format 99");
+  });
+});

@@ -1,0 +1,368 @@
+import { describe, expect, test } from "bun:test";
+import { randomFrom, seeds, times } from "../../test/exactness/random.ts";
+import { scratchFolder } from "../../test/support/warehouse.ts";
+import { TIME_MAX_MS, TIME_MIN_MS, Zone } from "../calendar/mod.ts";
+import { GRAINS } from "../model/mod.ts";
+import { and, isNull, not, or, wholeTable } from "../query/mod.ts";
+
+const COLUMNS = {
+  id: { kind: "id" },
+  text: { kind: "text" },
+  label: { kind: "text", repeats: true },
+  code: { kind: "id", repeats: true },
+  number: { kind: "integer" },
+  money: { kind: "decimal", scale: 2 },
+  flag: { kind: "flag" },
+  time: { kind: "time" },
+  date: { kind: "date" },
+};
+const THINGS = { name: "things", columns: COLUMNS, key: ["id"], time: "time", events: false };
+const PAIRS = { ...THINGS, name: "pairs", key: ["code", "id"], time: null };
+const EVENTS = {
+  name: "events",
+  columns: { hash: { kind: "hash" }, number: COLUMNS.number, time: COLUMNS.time },
+  key: ["hash", "number"],
+  time: "time",
+  events: true,
+};
+const TABLES = [THINGS, PAIRS, EVENTS];
+const NULLS = Object.fromEntries(Object.keys(COLUMNS).map((name) => [name, null]));
+const BIGGEST = Number.MAX_SAFE_INTEGER;
+
+export const thing = (id, values) => ({ ...NULLS, id: `${id}`, ...values });
+export const mark = (number) => ({ number, from: { 0: number - 1 }, to: { 0: number } });
+export const inserts = (rows, table = THINGS) => [
+  { table, changes: rows.map((after) => ({ before: null, after })) },
+];
+const change = (before, after) => [{ table: THINGS, changes: [{ before, after }] }];
+
+const asc = (name) => ({ name, descending: false });
+const desc = (name) => ({ name, descending: true });
+const field = (name, grain) => ({ name, column: name, type: COLUMNS[name], grain });
+const total = (aggregate, column = null) => ({
+  name: aggregate,
+  aggregate,
+  column,
+  type: aggregate.startsWith("count") ? COLUMNS.number : COLUMNS[column],
+});
+export const plan = (parts, table = THINGS) => ({
+  ...wholeTable(table, new Zone("UTC")),
+  order: table.key.map(asc),
+  ...parts,
+});
+const grouped = (fields, totals, parts) =>
+  plan({ grouped: true, fields, totals, order: fields.map(({ name }) => asc(name)), ...parts });
+const valuesOf = async (sink, asked) =>
+  (await sink.query(asked)).map((row) => [...asked.fields, ...asked.totals].map(({ name }) => row[name]));
+
+/** What every sink promises. `open(place)` gives the same sink for the same place, which is a new, empty folder. */
+export function sinkContract(open) {
+  const promise = (name, check) =>
+    test(name, async () => {
+      using place = scratchFolder();
+      let sink = null;
+      const reopen = async () => {
+        await sink?.close();
+        sink = await open(place.path);
+        await sink.prepare(TABLES);
+        return sink;
+      };
+      await check(await reopen(), reopen).finally(() => sink.close());
+    });
+  describe("the sink contract", () => {
+    describe("values", () => valuePromises(promise));
+    describe("batches", () => batchPromises(promise));
+    describe("plans", () => planPromises(promise));
+  });
+}
+
+function valuePromises(promise) {
+  const TEXTS = ["", " ", "a", "A", "twelve bytes", "thirteen byte", "é", "茶🍵", "\0", "a\0b", "a\0c"];
+  TEXTS.push("a NUL \0 in a longer text", "'\"\\\n\t,%", "\\N", "null", "长".repeat(50_000));
+
+  promise("every kind comes back as it was written", async (sink, reopen) => {
+    const columns = {
+      text: TEXTS,
+      label: TEXTS,
+      code: ["007", "9223372036854775807123"],
+      flag: [true, false],
+      number: [0, -1, 2 ** 31, 2 ** 32, -(2 ** 32) - 1, BIGGEST, -BIGGEST],
+      money: [0, -1, BIGGEST, -BIGGEST],
+      time: [0, -1, TIME_MIN_MS, TIME_MAX_MS],
+      date: [0, -719_162, 2_932_896],
+    };
+    const rows = Object.entries(columns)
+      .flatMap(([name, values]) => values.map((value) => ({ [name]: value })))
+      .map((values, id) => thing(id, values));
+    const events = [0n, 1n, 2n ** 63n, 2n ** 64n - 1n].map((hash) => ({ hash, number: 0, time: null }));
+    await sink.write(mark(1), [...inserts(rows), ...inserts(events, EVENTS)]);
+    expect(await sink.query(plan())).toEqual(rows);
+    expect(await (await reopen()).query(plan({}, EVENTS))).toEqual(events);
+  });
+
+  promise("text keeps a leading byte order mark", async (sink) => {
+    const rows = [thing(1, { text: "\ufeffa", label: "\ufeffa" })];
+    await sink.write(mark(1), inserts(rows));
+    expect(await sink.query(plan())).toEqual(rows);
+  });
+
+  promise("thousands of rows keep their own values and nulls", async (sink) => {
+    const { pick } = randomFrom(1);
+    const rows = times(5000, (id) =>
+      thing(id, {
+        text: pick([null, `${id}`, `茶${id}`, `a text too long to be inlined ${id}`]),
+        label: pick([null, `label ${id % 50}`]),
+        number: id < 2500 ? pick([null, id]) : id,
+        flag: pick([null, true, false]),
+        date: pick([null, id]),
+      }),
+    );
+    await sink.write(mark(1), inserts(rows));
+    expect(await sink.query(plan())).toEqual(rows);
+  });
+}
+
+function batchPromises(promise) {
+  promise("the last batch is remembered, even an empty one", async (sink, reopen) => {
+    expect(await sink.lastBatch()).toBeNull();
+    await sink.write(mark(1), inserts([thing(1)]));
+    expect(await sink.lastBatch()).toEqual(mark(1));
+    await sink.write(mark(2), inserts([]));
+    expect(await (await reopen()).lastBatch()).toEqual(mark(2));
+  });
+
+  promise("preparing again creates the missing tables, and keeps the rest", async (sink) => {
+    const added = { ...THINGS, name: "added" };
+    await sink.write(mark(1), inserts([thing(1)]));
+    await sink.prepare([...TABLES, added]);
+    await sink.write(mark(2), inserts([thing(2)], added));
+    expect([await sink.query(plan()), await sink.query(plan({}, added))]).toEqual([[thing(1)], [thing(2)]]);
+  });
+
+  promise("a row is found by its key and time alone, wherever in time it moves", async (sink) => {
+    const moves = [5, 5, 9e11, -7, null, null, 3].map((time, number) => thing(1, { time, number }));
+    let [before, batch] = [null, 0];
+    for (const after of [...moves, null, moves[4], null]) {
+      await sink.write(mark(++batch), change(before && thing(1, { time: before.time }), after));
+      expect(await sink.query(plan())).toEqual(after ? [after] : []);
+      before = after;
+    }
+  });
+
+  promise("an event is kept once, however often it comes", async (sink, reopen) => {
+    const [a, b, c] = [5, 9e11, null].map((time, number) => ({ hash: 7n, number, time }));
+    await sink.write(mark(1), inserts([a, a, c, b, c, a], EVENTS));
+    expect(await sink.query(plan({}, EVENTS))).toEqual([a, b, c]);
+    await sink.write(mark(2), inserts([c], EVENTS));
+    const reopened = await reopen();
+    await reopened.write(mark(3), inserts([b, b], EVENTS));
+    expect(await reopened.query(plan({}, EVENTS))).toEqual([a, b, c]);
+  });
+
+  promise("writing the last batch again doubles nothing", async (sink, reopen) => {
+    const last = [
+      ...inserts([thing(2, { code: "1" })], PAIRS),
+      ...change(thing(1), thing(1, { label: "new" })),
+    ];
+    await sink.write(mark(1), inserts([thing(1)]));
+    await sink.write(mark(2), last);
+    await sink.write(mark(2), last);
+    const reopened = await reopen();
+    await reopened.write(mark(2), last);
+    expect(await reopened.query(plan())).toEqual([thing(1, { label: "new" })]);
+    expect(await reopened.count(plan({}, PAIRS))).toBe(1);
+  });
+
+  for (const seed of seeds(2)) {
+    promise(`writes in flight together are stored in order (seed ${seed})`, async (first, reopen) => {
+      const { between, chance, pick } = randomFrom(seed);
+      const stored = new Map([THINGS, PAIRS].map((table) => [table, times(12, () => null)]));
+      const revise = (table, rows) =>
+        rows.flatMap((before, at) => {
+          if (chance(0.6)) return [];
+          const values = { time: pick([null, between(-9, 9) * 1e10]), label: `label ${between(0, 40)}` };
+          const row = thing(table === PAIRS ? at % 4 : at, { ...values, code: `${at >> 2}` });
+          rows[at] = before && chance(0.3) ? null : row;
+          return { before, after: rows[at] };
+        });
+      let [sink, batch] = [first, 0];
+      for (let round = 0; round < 4; round++) {
+        const writes = times(Math.min(sink.writesInFlightMax, 8), () =>
+          sink.write(
+            mark(++batch),
+            Array.from(stored, ([table, rows]) => ({ table, changes: revise(table, rows) })),
+          ),
+        );
+        await Promise.all([...writes, sink.query(plan())]);
+        if (round === 1) sink = await reopen();
+        for (const [table, rows] of stored)
+          expect(await sink.query(plan({}, table))).toEqual(rows.filter(Boolean));
+        expect(await sink.lastBatch()).toEqual(mark(batch));
+      }
+    });
+  }
+}
+
+function planPromises(promise) {
+  const FRUIT = [
+    thing(2, { text: "Éclair", label: "Éclair", code: "9", money: 100, flag: true, time: 5, date: 1 }),
+    thing(9, { text: "apple", label: "apple", code: "11", money: -30, flag: false, time: 6, date: 2 }),
+    thing(10, { text: "Pine 5%_", label: "Pine 5%_", code: "9", money: 100, flag: true, time: 7, date: 3 }),
+    thing(11),
+  ];
+  const given = (rows, name, check) =>
+    promise(name, async (sink) => {
+      await sink.write(mark(1), inserts(rows));
+      await check(sink);
+    });
+  const idsOf = async (sink, parts) => (await sink.query(plan(parts))).map(({ id }) => Number(id));
+  const is = (of, test, value) => ({ of, test, value });
+  const among = (of, ...values) => ({ of, test: "in", values });
+  const padding = times(40, (at) => `${100 + at}`);
+  const codesWhere = (where, parts) => ({
+    of: "id",
+    test: "inPlan",
+    plan: grouped([field("code")], [], { where, ...parts }),
+  });
+  const textTests = (of) => [
+    [{ of, test: "contains", text: "P" }, [9, 10]],
+    [{ of, test: "contains", text: "%" }, [10]],
+    [{ of, test: "contains", text: "" }, [2, 9, 10]],
+    [{ of, test: "startsWith", text: "p" }, [10]],
+    [{ of, test: "startsWith", text: "éC" }, [2]],
+    [{ of, test: "endsWith", text: "E" }, [9]],
+    [{ of, test: "endsWith", text: "_" }, [10]],
+    [among(of, "apple", "éclair", "it's"), [9]],
+    [is(of, "<", "b"), [9, 10]],
+    [isNull(of), [11]],
+  ];
+
+  given(FRUIT, "each condition picks its rows, and its negation all the others", async (sink) => {
+    for (const [where, ids] of [
+      [and(), [2, 9, 10, 11]],
+      [or(), []],
+      [and(is("money", ">", 0), is("time", ">", 5)), [10]],
+      [or(is("money", "<", 0), is("date", ">=", 3)), [9, 10]],
+      [and(not(among("code", "9")), not(or(is("money", "<", 0)))), [11]],
+      [is("money", "<", 100), [9]],
+      [is("money", "<=", 100), [2, 9, 10]],
+      [is("money", ">", -30), [2, 10]],
+      [is("money", ">=", -30), [2, 9, 10]],
+      [is("money", ">", 99.5), [2, 10]],
+      [is("id", "<", "10"), [2, 9]],
+      [is("code", ">=", "10"), [9]],
+      [among("code"), []],
+      [among("code", "11", ...padding), [9]],
+      [among("money", -30, ...padding.slice(1).map(Number)), [9]],
+      [among("flag", false), [9]],
+      [codesWhere(and()), [9, 11]],
+      [codesWhere(among("flag", true)), [9]],
+      [codesWhere(and(), { order: [desc("code")], limit: 1 }), [11]],
+      ...textTests("text"),
+      ...textTests("label"),
+    ]) {
+      const others = [2, 9, 10, 11].filter((id) => !ids.includes(id));
+      const found = [await idsOf(sink, { where }), await idsOf(sink, { where: not(where) })];
+      expect(found, JSON.stringify(where)).toEqual([ids, others]);
+    }
+  });
+
+  const TOTALS = [total("count"), total("countIf", "flag"), total("countDistinct", "code")];
+  TOTALS.push(total("sum", "money"), total("min", "money"), total("max", "time"));
+
+  given(FRUIT, "totals skip nulls, and counts and sums of no rows are 0", async (sink) => {
+    expect(await valuesOf(sink, grouped([], TOTALS))).toEqual([[4, 2, 2, 170, -30, 7]]);
+    expect(await valuesOf(sink, grouped([], TOTALS, { where: or() }))).toEqual([[0, 0, 0, 0, null, null]]);
+    expect(await valuesOf(sink, grouped([field("code")], TOTALS))).toEqual([
+      ["9", 2, 2, 1, 200, 100, 7],
+      ["11", 1, 0, 1, -30, -30, 6],
+      [null, 1, 0, 0, 0, null, null],
+    ]);
+  });
+
+  given(FRUIT, "with no grouping, each total is that of its own row", async (sink) => {
+    expect(await valuesOf(sink, plan({ fields: [field("id")], totals: TOTALS, offset: 1 }))).toEqual([
+      ["9", 1, 0, 1, -30, -30, 6],
+      ["10", 1, 1, 1, 100, 100, 7],
+      ["11", 1, 0, 0, 0, null, null],
+    ]);
+  });
+
+  const large = times(3001, (id) => thing(id, { money: BIGGEST }));
+  given(large, "totals are exact, as a bigint where a number would not be", async (sink) => {
+    const totals = [total("sum", "money"), total("countDistinct", "id"), total("max", "money")];
+    expect(await valuesOf(sink, grouped([], totals))).toEqual([[3001n * BigInt(BIGGEST), 3001, BIGGEST]]);
+  });
+
+  given(FRUIT, "having tests totals, and a count ignores the limit and offset", async (sink) => {
+    const having = not(is("min", "<", 0));
+    const groups = grouped([field("code")], [total("min", "money")], { having, limit: 1, offset: 1 });
+    expect([await valuesOf(sink, groups), await sink.count(groups)]).toEqual([[[null, null]], 2]);
+    const none = plan({ where: among("code", "9"), limit: 0 });
+    expect([await sink.query(none), await sink.count(none)]).toEqual([[], 2]);
+  });
+
+  given(FRUIT, "later orderings break ties, and a total can order groups", async (sink) => {
+    expect(await idsOf(sink, { order: [desc("money"), desc("id")] })).toEqual([10, 2, 9, 11]);
+    const ranking = grouped([field("code")], [total("sum", "money")], { order: [asc("sum")] });
+    expect((await sink.query(ranking)).map(({ code }) => code)).toEqual(["11", null, "9"]);
+  });
+
+  // By UTF-16 units, the last two would change places.
+  const texts = ["", "10", "9", "Z", "a", "é", "～", "🍵"];
+  const codes = ["9", "a", "10", "11", "B0", "a0", "007", "100"];
+  const sorted = texts.map((text, id) => thing(id, { text, label: text, code: codes[id], number: id - 4 }));
+  const shuffled = randomFrom(1).shuffle([...sorted, thing(8)]);
+  given(shuffled, "ids sort by length, text by its UTF-8 bytes, and nulls last", async (sink) => {
+    for (const name of ["text", "label", "code", "number"]) {
+      expect(await idsOf(sink, { order: [asc(name)] }), name).toEqual([0, 1, 2, 3, 4, 5, 6, 7, 8]);
+      expect(await idsOf(sink, { order: [desc(name)] }), name).toEqual([7, 6, 5, 4, 3, 2, 1, 0, 8]);
+    }
+  });
+
+  // Around changes of the clocks, one at midnight; a leap day; the turn of a year; before the epoch.
+  const moments = ["2024-03-10T07:00Z", "2024-11-03T06:00Z", "2018-11-04T03:00Z", "2024-02-29T18:15Z"]
+    .concat("2025-01-01T05:00Z", "1969-12-31T23:00Z")
+    .flatMap((moment) => [-1, 0, 1_234_567].map((offsetMs) => Date.parse(moment) + offsetMs));
+  const timed = [...moments, null].map((time, id) => thing(id, { time }));
+  given(timed, "each grain gives the start of its period in the plan's zone", async (sink) => {
+    for (const zone of ["UTC", "America/New_York", "America/Sao_Paulo", "Asia/Kathmandu"].map(
+      (name) => new Zone(name),
+    )) {
+      for (const grain of GRAINS) {
+        const starts = Map.groupBy(moments, (timeMs) => periodStart(zone.at(timeMs), grain));
+        const expected = Array.from(starts, ([start, { length }]) => [start, length]).sort(
+          ([a], [b]) => a - b,
+        );
+        const found = await valuesOf(sink, grouped([field("time", grain)], [total("count")], { zone }));
+        expect(found, `${grain} in ${zone.timezone}`).toEqual([...expected, [null, 1]]);
+      }
+    }
+  });
+
+  given(FRUIT, "a cancelled query rejects with the reason, and the sink goes on", async (sink) => {
+    const reason = new Error("no longer wanted");
+    await expect(sink.query(plan(), AbortSignal.abort(reason))).rejects.toBe(reason);
+    await expect(sink.count(plan(), AbortSignal.abort(reason))).rejects.toBe(reason);
+    const controller = new AbortController();
+    const [cancelled, other] = [sink.query(plan(), controller.signal), sink.query(plan())];
+    controller.abort(reason);
+    // It may have finished first.
+    expect([reason, FRUIT]).toContainEqual(await cancelled.catch((error) => error));
+    expect(await other).toEqual(FRUIT);
+  });
+}
+
+function periodStart(time, grain) {
+  const date = time.toPlainDate();
+  const firstDay = {
+    day: date,
+    week: date.subtract({ days: date.dayOfWeek - 1 }),
+    month: date.with({ day: 1 }),
+    quarter: date.with({ month: date.month - ((date.month - 1) % 3), day: 1 }),
+    year: date.with({ month: 1, day: 1 }),
+  }[grain];
+  const start =
+    firstDay?.toZonedDateTime(time.timeZoneId) ?? time.round({ smallestUnit: grain, roundingMode: "floor" });
+  return start.epochMilliseconds;
+}

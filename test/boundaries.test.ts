@@ -10,11 +10,11 @@ const MAY_IMPORT = {
   calendar: ["model"],
   rows: ["model"],
   state: ["rows"],
-  ingestion: ["model"],
+  ingestion: ["model", "rows"],
   layering: ["model", "calendar", "rows", "ingestion"],
   dedup: ["model", "rows", "state", "ingestion", "layering"],
   joins: ["model", "rows", "state", "layering"],
-  query: ["model", "calendar", "layering"],
+  query: ["model", "calendar", "rows"],
   olap: ["model", "calendar", "rows", "ingestion", "query"],
   runtime: ["model", "calendar", "rows", "state", "ingestion", "layering", "dedup", "joins", "query", "olap"],
 };

@@ -1,7 +1,13 @@
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { isObject, nestsDeeperThan, parseCarefully } from "../../modules/ingestion/mod.ts";
-import { parseQuery, QUERY_BYTES_MAX, QUERY_NESTING_MAX, QueryError, suggest } from "../../modules/query/mod.ts";
+import {
+  parseQuery,
+  QUERY_BYTES_MAX,
+  QUERY_NESTING_MAX,
+  QueryError,
+  suggest,
+} from "../../modules/query/mod.ts";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
 import { ApiError } from "./errors.ts";
 import { describeModel } from "./meta.ts";

@@ -15,7 +15,7 @@ export async function reply(
   if (!FORMATS.includes(format))
     throw new ApiError(400, "invalid_parameter", `format must be one of ${FORMATS.join(", ")}`);
   // Taken first, since the answer may miss whatever was under way by then.
-  const lagSeconds = warehouse.runner.deliveries.lagMs / 1000;
+  const lagSeconds = warehouse.runner.lagMs / 1000;
   const received = warehouse.pipeline.statistics.counts("received");
   const answer = await ask();
   const warnings = answer.origins

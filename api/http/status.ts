@@ -29,7 +29,7 @@ export async function statusOf(warehouse: Warehouse): Promise<Status> {
   ]);
   return {
     ready: warehouse.isReady,
-    lag_seconds: runner.deliveries.lagMs / 1000,
+    lag_seconds: runner.lagMs / 1000,
     lag_records: await warehouse.lagRecords(),
     watermarks: Object.fromEntries(watermarks),
     waiting_join_rows: pipeline.waitingRows,

@@ -6,11 +6,18 @@ import { SetupError } from "../errors.ts";
 /** Covers the manifest, the log's frames, the packed state and the tables' layout. */
 const FORMAT_VERSION = 1;
 
+/** What decides the state and tables that a log gives. */
+export interface Recipe {
+  /** The model's fingerprint. */
+  readonly model: string;
+  /** As FRESHET_DATABASES names them. */
+  readonly databases: readonly string[];
+}
+
 interface Manifest {
   readonly format: number;
   readonly timezone: string;
-  /** The fingerprint of the model that built each generation of state and tables, from 1. */
-  readonly generations: readonly string[];
+  readonly generations: readonly (Recipe & { readonly id: number })[];
 }
 
 /** How another command reaches the process that has the folder. */
@@ -53,14 +60,18 @@ export class DataFolder {
   }
 
   /**
-   * The stored time zone, and the folder for the state and tables of the model with this fingerprint.
-   * A model not seen before gets a new one, which fills from the log.
+   * The stored time zone, and the folder for the state and tables that this recipe gives.
+   * A recipe not seen before gets a new one, which fills from the log.
    */
   async settle(
-    fingerprint: string,
+    recipe: Recipe,
     timezone: { set: string | undefined; usual: string },
   ): Promise<{ timezone: string; generation: string }> {
-    const fresh = { format: FORMAT_VERSION, timezone: timezone.set ?? timezone.usual, generations: [] };
+    const fresh: Manifest = {
+      format: FORMAT_VERSION,
+      timezone: timezone.set ?? timezone.usual,
+      generations: [],
+    };
     const stored = (await readJson<Manifest>(join(this.path, "manifest.json"))) ?? fresh;
     if (stored.format !== FORMAT_VERSION) {
       throw new SetupError(
@@ -72,11 +83,17 @@ export class DataFolder {
         `FRESHET_TIMEZONE is ${timezone.set}, but the data in ${this.path} was read in ${stored.timezone}: unset it, or use another folder`,
       );
     }
-    const generations = [...new Set([...stored.generations, fingerprint])];
-    const generation = join(this.path, `generation-${generations.indexOf(fingerprint) + 1}`);
+    const known = stored.generations.findLast(
+      ({ model, databases }) => model === recipe.model && databases.join() === recipe.databases.join(),
+    );
+    const id = known?.id ?? (stored.generations.at(-1)?.id ?? 0) + 1;
+    const generation = join(this.path, `generation-${id}`);
     await mkdir(generation, { recursive: true });
-    if (generations.length > stored.generations.length)
-      await this.#write("manifest.json", { ...stored, generations });
+    if (!known)
+      await this.#write("manifest.json", {
+        ...stored,
+        generations: [...stored.generations, { id, ...recipe }],
+      });
     return { timezone: stored.timezone, generation };
   }
 

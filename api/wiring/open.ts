@@ -37,7 +37,10 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
   try {
     const folder = held(await DataFolder.open(settings.dataDir));
     const zones = { set: settings.timezone, usual: new Zone(model.timezone).timezone };
-    const { timezone, generation } = await folder.settle(fingerprintOf(model), zones);
+    const { timezone, generation } = await folder.settle(
+      { model: fingerprintOf(model), databases: settings.databases.toSorted() },
+      zones,
+    );
     const warehouse = await Warehouse.start({
       model,
       zone: new Zone(timezone),

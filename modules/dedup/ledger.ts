@@ -104,7 +104,7 @@ export class LedgerRules {
       .flatMap((moment) => (moment[0]?.untimed ? moment.slice(-UNTIMED_STEPS_KEPT) : moment));
   }
 
-  /** For a ledger whose history matters: drops only the old updates that touched none of its columns. */
+  /** For a ledger whose history matters: drops only the old updates and snapshots that changed none of its columns. */
   trimIdle(ledger: Step[]): Step[] {
     if (ledger.length <= 4 * MOMENTS_KEPT) return ledger;
     let standing = this.#never;
@@ -112,11 +112,13 @@ export class LedgerRules {
       const before = standing;
       standing = this.after(before, moment);
       const idle = moment.every(
-        (step) => this.#isIdle(step) && this.same(this.#overlay(before.row, step.image), before.row),
+        (step) =>
+          (step.operation === "snapshot" || this.#isIdle(step)) &&
+          this.same(this.#overlay(before.row, step.image), before.row),
       );
       return !idle || !before.exists || at >= moments.length - MOMENTS_KEPT;
     });
-    return kept.flat();
+    return kept.flat().filter((step) => !step.untimed || !this.#isIdle(step));
   }
 
   #identical(a: Step, b: Step): boolean {

@@ -32,10 +32,13 @@ export function endOfMoment(
 /** With no identity to go by, a change identical to one of these is a new one if it starts from the row as it stands. */
 export function happensAgain({ leaves, enters }: Step, moment: readonly Step[]): boolean {
   if (leaves === enters) return false;
-  const surplus = (image: bigint | null): number =>
-    moment.reduce((sum, step) => sum + Number(step.enters === image) - Number(step.leaves === image), 0);
-  const loops = moment.every((step) => surplus(step.enters) === 0);
-  return loops ? moment.at(-1)?.enters === leaves : surplus(leaves) > 0;
+  const surplus = new Map<bigint | null, number>();
+  for (const step of moment) {
+    surplus.set(step.enters, (surplus.get(step.enters) ?? 0) + 1);
+    surplus.set(step.leaves, (surplus.get(step.leaves) ?? 0) - 1);
+  }
+  const loops = surplus.values().every((count) => count === 0);
+  return loops ? moment.at(-1)?.enters === leaves : (surplus.get(leaves) ?? 0) > 0;
 }
 
 type EarlierValue = (step: Step, column: string) => Value | undefined;

@@ -1,3 +1,5 @@
+import { storable } from "../rows/mod.ts";
+
 export type JsonObject = Record<string, unknown>;
 
 export function isObject(value: unknown): value is JsonObject {
@@ -13,19 +15,18 @@ export function isDigits(value: unknown): value is Digits {
   return JSON.isRawJSON(value);
 }
 
-/**
- * As `JSON.parse`, but long numbers become `Digits`, and half of a surrogate pair, which no sink can store,
- * becomes U+FFFD. Several times slower, so used only where it matters.
- */
+/** As `JSON.parse`, but long numbers become `Digits`, and texts storable. Several times slower, so used only where it matters. */
 export function parseCarefully(text: string): unknown {
   return JSON.parse(text, (_key, value: unknown, context?: { source?: string }) => {
-    if (typeof value === "string") return value.toWellFormed();
-    return typeof value === "number" && context?.source && /.{16}|e/i.test(context.source) ? JSON.rawJSON(context.source) : value;
+    if (typeof value === "string") return storable(value);
+    return typeof value === "number" && context?.source && /.{16}|e/i.test(context.source)
+      ? JSON.rawJSON(context.source)
+      : value;
   });
 }
 
-export function mayHoldSurrogate(text: string): boolean {
-  return text.includes("\\") && /\\ud[89a-f]/i.test(text);
+export function mayHoldUnstorable(text: string): boolean {
+  return text.includes("\ufeff") || (text.includes("\\") && /\\u(d[89a-f]|feff)/i.test(text));
 }
 
 export function mayHoldLongNumber(text: string): boolean {

@@ -2,6 +2,7 @@
 export * from "./bodies/body.ts";
 export * from "./bodies/csv-records.ts";
 export * from "./bodies/json-records.ts";
+export * from "./bodies/slices.ts";
 export { base64Decimal } from "./envelopes/debezium-schema.ts";
 export * from "./envelopes/detect.ts";
 export type {
@@ -16,6 +17,7 @@ export { PLAIN } from "./envelopes/envelope.ts";
 export * from "./json.ts";
 export * from "./limits.ts";
 export * from "./log/disk-log.ts";
+export { sizeOf } from "./log/frame.ts";
 export * from "./log/log.ts";
 export * from "./record.ts";
 export * from "./secrets.ts";

@@ -6,21 +6,24 @@ const IMAGES = ["data", "old", "before", "after"];
 /** Takes a source's secret columns out of its records, before anything is stored. */
 export class Secrets {
   readonly #everywhere: ReadonlySet<string>;
-  readonly #byTable = new Map<string, Set<string>>();
+  readonly #byTable: { readonly tables: RegExp; readonly columns: ReadonlySet<string> }[] = [];
 
   constructor({ secrets }: SourceSpec) {
     const names = secrets.map((secret) => secret.toLowerCase().split("."));
     this.#everywhere = new Set(names.flatMap((parts) => (parts.length === 1 ? parts : [])));
-    for (const [table, column] of names) {
-      if (table && column) this.#byTable.set(table, new Set([...this.#of(table), column]));
+    const qualified = names.filter((parts) => parts.length > 1);
+    for (const [table = "", own] of Map.groupBy(qualified, ([name]) => name)) {
+      const tables = new RegExp(`^${table.split("*").map(RegExp.escape).join(".*")}$`, "i");
+      this.#byTable.push({
+        tables,
+        columns: new Set([...this.#everywhere, ...own.map(([, column = ""]) => column)]),
+      });
     }
   }
 
-  /** Each `remove` method changes the record in place, and says whether there was anything to remove. */
-  removeFromEvent(value: unknown): boolean {
-    if (this.#everywhere.size === 0 || typeof value !== "object" || value === null) return false;
-    const removed = removeColumns(value, this.#everywhere);
-    return Object.values(value).filter((inner) => this.removeFromEvent(inner)).length > 0 || removed;
+  /** Each `remove` method changes the record in place, at any depth, and says whether there was anything to remove. */
+  removeFromEvent(event: unknown): boolean {
+    return this.#everywhere.size > 0 && removeColumns(event, this.#everywhere);
   }
 
   removeFromRow(row: unknown, table: string): boolean {
@@ -39,7 +42,12 @@ export class Secrets {
   }
 
   #of(table: string): ReadonlySet<string> {
-    return this.#byTable.get(table.toLowerCase()) ?? this.#everywhere;
+    let columns = this.#everywhere;
+    for (const own of this.#byTable) {
+      if (own.tables.test(table))
+        columns = columns === this.#everywhere ? own.columns : columns.union(own.columns);
+    }
+    return columns;
   }
 }
 
@@ -59,12 +67,14 @@ export function secretMask(sources: readonly SourceSpec[]): (text: string) => st
   return (text) => text.replace(pattern, '$1"(removed)"');
 }
 
-function removeColumns(rows: unknown, secrets: ReadonlySet<string>): boolean {
-  if (Array.isArray(rows)) return rows.filter((row) => removeColumns(row, secrets)).length > 0;
-  if (!isObject(rows)) return false;
+function removeColumns(value: unknown, secrets: ReadonlySet<string>): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  const object = value as JsonObject;
   let removed = false;
-  for (const column in rows) {
-    if (secrets.has(column.toLowerCase())) removed = removeField(rows, column) || removed;
+  for (const name in object) {
+    removed =
+      (secrets.has(name.toLowerCase()) ? removeField(object, name) : removeColumns(object[name], secrets)) ||
+      removed;
   }
   return removed;
 }

@@ -12,7 +12,7 @@ import {
   type RowOrder,
   rowPacking,
 } from "../rows/mod.ts";
-import type { Cell, Space, State } from "../state/mod.ts";
+import { type Cell, editsByCell, type Space, type State } from "../state/mod.ts";
 
 export interface Candidates {
   /** Where several are valid at once, the first wins. */
@@ -34,6 +34,7 @@ const NONE: Candidates = { rows: [], always: undefined, missedSinceMs: null };
 export class DimensionIndex {
   readonly #values: Space<Candidates>;
   readonly #valuesOf: readonly KeyOf[];
+  readonly #ownKey: KeyOf;
   readonly #keyOrder: RowOrder;
   readonly #versioned: boolean;
 
@@ -51,6 +52,7 @@ export class DimensionIndex {
           : this.#candidates(rows.unpack(packed)),
     });
     this.#valuesOf = matching.map((column) => keyOf([column]));
+    this.#ownKey = keyOf(dimension.key);
     this.#keyOrder = orderBy(dimension.columns, dimension.key);
     this.#versioned = dimension.carried.includes("version");
   }
@@ -60,32 +62,12 @@ export class DimensionIndex {
   }
 
   async apply(changes: readonly Change[]): Promise<Revision[]> {
-    const edits: { value: string | null; row: Row; keep: boolean }[] = [];
-    for (const valueIn of this.#valuesOf) {
-      for (const { before, after } of changes) {
-        if (before) edits.push({ value: valueIn(before), row: before, keep: false });
-        if (after) edits.push({ value: valueIn(after), row: after, keep: true });
-      }
-    }
-    const cells = await this.#values.fetch(edits.map(({ value }) => value));
-    const before = new Map<Cell<Candidates>, Candidates>();
-    // Removals go first, as a value may move from one matching column to another.
-    for (const adding of [false, true]) {
-      edits.forEach(({ row, keep }, at) => {
-        const cell = cells[at];
-        if (!cell || keep !== adding) return;
-        const candidates = cell.value ?? NONE;
-        if (!before.has(cell)) before.set(cell, candidates);
-        const rows = candidates.rows.filter((other) => this.#keyOrder(other, row) !== 0);
-        if (keep) rows.push(row);
-        this.#values.set(cell, this.#candidates(rows.sort(this.#preference)));
-      });
-    }
-    return Array.from(before, ([cell, was]) => ({
-      value: cell.key,
-      before: was,
-      after: cell.value?.rows ?? [],
-    }));
+    return Array.from(await editsByCell(this.#values, changes, this.#valuesOf), ([cell, edits]) => {
+      const before = cell.value ?? NONE;
+      const after = edits.applyTo(before.rows, this.#ownKey).sort(this.#preference);
+      this.#values.set(cell, this.#candidates(after));
+      return { value: cell.key, before, after };
+    });
   }
 
   fetch(values: readonly (string | null)[]): Promise<(Cell<Candidates> | null)[]> {

@@ -14,22 +14,27 @@ import {
   objectSource,
   orderBy,
   pickSources,
+  RowEdits,
   rowPacking,
   sameIn,
 } from "../rows/mod.ts";
-import type { Cell, Space, State } from "../state/mod.ts";
+import { type Cell, editsByCell, keysOf, type Space, type State } from "../state/mod.ts";
 
 interface Sides {
-  left: Row[];
-  right: Row[];
+  readonly left: Row[];
+  readonly right: Row[];
 }
 
-/** A key as the batch found it. */
+/** A key that the batch touches. */
 interface Opened {
-  readonly sides: Sides;
-  readonly rightBefore: readonly Row[];
-  readonly waitingBefore: number;
+  readonly before: Sides;
+  /** With the batch's changes. */
+  readonly right: Row[];
+  readonly leftEdits: RowEdits;
+  eventKeys?: Set<string | null>;
 }
+
+const EMPTY: Sides = { left: [], right: [] };
 
 type Combine = (left: Row, right: readonly Row[]) => Row | null;
 
@@ -41,7 +46,8 @@ export class Join {
   readonly #narrowRight: NarrowStep;
   readonly #leftKey: KeyOf;
   readonly #rightKey: KeyOf;
-  readonly #sameLeftRow: SameRow;
+  readonly #leftOwnKey: KeyOf;
+  readonly #rightOwnKey: KeyOf;
   readonly #rightOrder: RowOrder;
   readonly #combine: Combine;
   readonly #same: SameRow;
@@ -61,7 +67,8 @@ export class Join {
     // An event with nothing to join on is still kept, by itself, so that its repeat is known.
     this.#leftKey = input.events ? (row) => joinKey(row) ?? `\0${ownKey(row)}` : joinKey;
     this.#rightKey = keyOf(node.otherOn);
-    this.#sameLeftRow = sameIn(input.key);
+    this.#leftOwnKey = ownKey;
+    this.#rightOwnKey = keyOf(other.key);
     this.#rightOrder = orderBy(other.columns, other.key);
     this.#combine = combiner(node, environment);
     this.#same = sameIn(Object.keys(node.columns));
@@ -73,66 +80,45 @@ export class Join {
   }
 
   async run(leftChanges: readonly Change[], allRightChanges: readonly Change[]): Promise<Change[]> {
-    const rightChanges = this.#narrowRight(allRightChanges);
-    const cells = await this.#keys.fetch([
-      ...keysOf(rightChanges, this.#rightKey),
-      ...keysOf(leftChanges, this.#leftKey),
-    ]);
+    const rightEdits = await editsByCell(this.#keys, this.#narrowRight(allRightChanges), [this.#rightKey]);
+    const cells = await this.#keys.fetch(keysOf(leftChanges, this.#leftKey));
     const opened = new Map<Cell<Sides>, Opened>();
-    let next = 0;
-    const openNext = (): Opened | undefined => {
-      const cell = cells[next++];
-      return cell ? opened.getOrInsertComputed(cell, open) : undefined;
-    };
-
-    for (const { before, after } of rightChanges) {
-      const [from, to] = [openNext()?.sides, openNext()?.sides];
-      if (from && before) from.right = this.#without(from.right, before);
-      if (to && after) to.right = [...this.#without(to.right, after), after].sort(this.#rightOrder);
-    }
+    const open = (cell: Cell<Sides>): Opened =>
+      opened.getOrInsertComputed(cell, () => {
+        const before = cell.value ?? EMPTY;
+        const right = rightEdits.get(cell)?.applyTo(before.right, this.#rightOwnKey).sort(this.#rightOrder);
+        return { before, right: right ?? before.right, leftEdits: new RowEdits() };
+      });
+    for (const cell of rightEdits.keys()) open(cell);
 
     const output: Change[] = [];
-    const emitted = new Set<Row>();
-    for (const { before, after } of leftChanges) {
-      const [from, to] = [openNext(), openNext()];
-      if (after && this.node.input.events && to?.sides.left.some((row) => this.#sameLeftRow(row, after)))
-        continue;
-      if (from && before) from.sides.left = from.sides.left.filter((row) => !this.#sameLeftRow(row, before));
-      if (after) {
-        to?.sides.left.push(after);
-        emitted.add(after);
-      }
-      const was = before && this.#combine(before, from?.rightBefore ?? []);
-      emit(output, was, after && this.#combine(after, to?.sides.right ?? []), this.#same);
-    }
+    leftChanges.forEach(({ before, after }, at) => {
+      const [from, to] = [cells[2 * at], cells[2 * at + 1]].map((cell) => cell && open(cell));
+      if (to && after && this.node.input.events && this.#repeats(to, after)) return;
+      if (before) from?.leftEdits.removed.push(before);
+      if (after) to?.leftEdits.added.push(after);
+      const was = before && this.#combine(before, from?.before.right ?? []);
+      emit(output, was, after && this.#combine(after, to?.right ?? []), this.#same);
+    });
 
-    for (const [cell, { sides, rightBefore, waitingBefore }] of opened) {
-      this.#counts.waiting += waitingIn(sides) - waitingBefore;
-      this.#keys.set(cell, sides.left.length + sides.right.length > 0 ? sides : undefined);
-      if (sides.right === rightBefore) continue;
-      for (const row of sides.left) {
+    for (const [cell, { before, right, leftEdits }] of opened) {
+      const left = leftEdits.isEmpty ? before.left : leftEdits.applyTo(before.left, this.#leftOwnKey);
+      this.#counts.waiting += waitingIn({ left, right }) - waitingIn(before);
+      this.#keys.set(cell, left.length + right.length > 0 ? { left, right } : undefined);
+      if (right === before.right || before.left.length === 0) continue;
+      const emitted = new Set(leftEdits.added);
+      for (const row of left) {
         if (!emitted.has(row))
-          emit(output, this.#combine(row, rightBefore), this.#combine(row, sides.right), this.#same);
+          emit(output, this.#combine(row, before.right), this.#combine(row, right), this.#same);
       }
     }
     return output;
   }
 
-  #without(rows: readonly Row[], unwanted: Row): Row[] {
-    return rows.filter((row) => this.#rightOrder(row, unwanted) !== 0);
+  #repeats(opened: Opened, event: Row): boolean {
+    opened.eventKeys ??= new Set(opened.before.left.map(this.#leftOwnKey));
+    return opened.eventKeys.size === opened.eventKeys.add(this.#leftOwnKey(event)).size;
   }
-}
-
-function open(cell: Cell<Sides>): Opened {
-  const sides = cell.value ?? { left: [], right: [] };
-  return { sides, rightBefore: sides.right, waitingBefore: waitingIn(sides) };
-}
-
-/** The key before and the key after, for each change in turn. */
-function keysOf(changes: readonly Change[], key: KeyOf): (string | null)[] {
-  const keys: (string | null)[] = [];
-  for (const { before, after } of changes) keys.push(before && key(before), after && key(after));
-  return keys;
 }
 
 function combiner({ mode, columns, take }: JoinNode, environment: Environment): Combine {

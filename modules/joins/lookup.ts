@@ -39,7 +39,9 @@ export class LookupStep {
 
   #versionFor(fact: Row, cell: Cell<Candidates>): Row | undefined {
     const timeMs = this.#timeOf(fact) as number | null;
-    const row = cell.value && this.index.validAt(cell.value.rows, this.lookup.current ? Infinity : (timeMs ?? Infinity));
+    const row =
+      cell.value &&
+      this.index.validAt(cell.value.rows, this.lookup.current ? Infinity : (timeMs ?? Infinity));
     if (!row) this.index.missed(cell, timeMs ?? -Infinity);
     return row;
   }
@@ -52,8 +54,10 @@ export class LookupStep {
       return was && is ? !this.#sameInUse(was, is) : was !== is;
     };
     if (this.lookup.current) return differsAt(Infinity) ? -Infinity : null;
+    const changed = [...new Set(before.rows).symmetricDifference(new Set(after))];
+    const fromMs = changed.reduce((least, row) => Math.min(least, Number(row.valid_from)), Infinity);
     const bounds = [...before.rows, ...after].flatMap((row) => [row.valid_from, row.valid_to]);
-    const times = bounds.filter((bound) => typeof bound === "number").sort((a, b) => a - b);
-    return [-Infinity, ...new Set(times)].find(differsAt) ?? null;
+    const times = bounds.filter((bound): bound is number => typeof bound === "number" && bound >= fromMs);
+    return [-Infinity, ...new Set(times.sort((a, b) => a - b))].find(differsAt) ?? null;
   }
 }

@@ -82,7 +82,8 @@ export class ChangeReader implements SourceReader {
       into.counter("skipped", "marker").count++;
     }
     this.routes.used(this.source.name, database);
-    into.counter("received", path).count += message.kind === "rows" ? message.rows.length - problems.length : 0;
+    into.counter("received", path).count +=
+      message.kind === "rows" ? message.rows.length - problems.length : 0;
     into.saw(message.timeMs ?? receivedMs);
     return problems.length === 0 ? USED : { usable: true, problems };
   }

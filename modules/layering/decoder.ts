@@ -3,8 +3,9 @@ import type { Arrival, Entry, RawRecord } from "../ingestion/mod.ts";
 import {
   BadRecord,
   mayHoldLongNumber,
+  mayHoldUnstorable,
   NESTING_MAX,
-  nestsDeeperThan, mayHoldSurrogate,
+  nestsDeeperThan,
   parseCarefully,
   secretMask,
 } from "../ingestion/mod.ts";
@@ -21,6 +22,7 @@ const PROBLEMS_SHOWN_MAX = 10;
 /** ODS to DWD: turns records into typed rows and steps, and the rest into rejections. */
 export class Decoder {
   readonly #readers = new Map<string, SourceReader>();
+  readonly #withSecrets = new Set<string>();
   readonly #mask: (text: string) => string;
   /** An entry that the log hands back as it was appended is not parsed a second time. */
   readonly #admitted = new WeakMap<Entry, Decoded>();
@@ -33,6 +35,7 @@ export class Decoder {
           ? eventReader(source, model, zone)
           : new ChangeReader(source, model, zone, routes);
       this.#readers.set(source.name, reader);
+      if (source.secrets.length > 0) this.#withSecrets.add(source.name);
     }
   }
 
@@ -72,12 +75,15 @@ export class Decoder {
       const more =
         problems.length > PROBLEMS_SHOWN_MAX ? [`and ${problems.length - PROBLEMS_SHOWN_MAX} more rows`] : [];
       const reason = [...problems.slice(0, PROBLEMS_SHOWN_MAX), ...more].join("; ");
-      into.rejections.push({ line, reason: `${reason} (line ${line})`, text: attempt.text });
+      // Text with no names in it, such as a line of CSV, does not show where its secrets are.
+      const opaque = this.#withSecrets.has(into.arrival.source) && !/["']\s*:/.test(attempt.text);
+      const shown = opaque ? reason.replace(/(valid JSON|JSON object).*/s, "$1") : reason;
+      into.rejections.push({ line, reason: `${shown} (line ${line})`, text: opaque ? "" : attempt.text });
     }
     return usable;
   }
 
-  #read(reader: RecordReader, original: string, careful = mayHoldSurrogate(original)): Attempt {
+  #read(reader: RecordReader, original: string, careful = mayHoldUnstorable(original)): Attempt {
     if (nestsDeeperThan(NESTING_MAX, original))
       return this.#refuse(original, `it nests more than ${NESTING_MAX} levels deep`);
     let text = original;
@@ -95,6 +101,9 @@ export class Decoder {
           : this.#read(reader, original, true);
       }
       if (error instanceof BadRecord) return this.#refuse(text, error.message);
+      // An object where an envelope has a name or a number cannot even be turned into one.
+      if (error instanceof TypeError)
+        return this.#refuse(text, "a field of its envelope is of the wrong type");
       if (!(error instanceof SyntaxError)) throw error;
       // The parser's message quotes the text.
       const detail = this.#mask(text) === text ? `: ${error.message.slice(0, 120).toWellFormed()}` : "";

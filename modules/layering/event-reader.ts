@@ -17,7 +17,7 @@ export function eventReader(source: EventSourceSpec, model: Model, zone: Zone): 
       return {
         scrub: (record) => secrets.removeFromEvent(record),
         read(record, text) {
-          into.saw(split(record, hashText(compact(text)), outputs) ?? -Infinity);
+          into.saw(split(record, hashText(compact(text)), outputs, text.length) ?? -Infinity);
           received ??= into.counter("received", source.name);
           received.count++;
           return USED;

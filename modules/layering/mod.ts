@@ -2,6 +2,5 @@
 export * from "./decoded.ts";
 export * from "./decoder.ts";
 export * from "./narrow.ts";
-export { toUnits } from "./numbers.ts";
 export * from "./routes.ts";
 export * from "./step.ts";

@@ -2,16 +2,24 @@ import type { Zone } from "../calendar/mod.ts";
 import { BadRecord, isObject, PLAIN, show } from "../ingestion/mod.ts";
 import type { EventSourceSpec, SplitNode } from "../model/mod.ts";
 import { type Change, generate, objectSource } from "../rows/mod.ts";
-import { fieldSources, type Locate } from "./fields.ts";
+import { fieldSources, type Locate, pathsOf } from "./fields.ts";
 
 /**
  * Adds a record's rows to `outputs`, which has a list for each split, and gives its time, if the source has one.
  * If it throws, it has added none.
  */
-export type Splitter = (record: unknown, eventId: bigint, outputs: readonly Change[][]) => number | null;
+export type Splitter = (
+  record: unknown,
+  eventId: bigint,
+  outputs: readonly Change[][],
+  chars: number,
+) => number | null;
+
+/** Each element's row has a copy of the record's own texts, which together may be this many times the record. */
+const COPIES_MAX = 16;
 
 export function splitter(source: EventSourceSpec, splits: readonly SplitNode[], zone: Zone): Splitter {
-  const scope = { dialect: PLAIN, absent: null, asObject, asArray, lacks };
+  const scope = { dialect: PLAIN, absent: null, asObject, asArray, lacks, checkCopies };
   const shared = fieldSources(source.columns, locator("record", ""), zone, scope);
   const time = Object.keys(shared).find((name) => source.columns[name]?.type.kind === "time");
   const hasOne = source.oneOf.map((field) => `record[${JSON.stringify(field)}]`).join(" || ") || "true";
@@ -28,12 +36,25 @@ export function splitter(source: EventSourceSpec, splits: readonly SplitNode[], 
       `{ const part = asObject(${part}, ${name}); outputs[${at}].push({ before: null, after: ${row} }); }`;
     if (field === null) return add("record");
     if (!each) return `if (record[${name}] != null) ${add(`record[${name}]`)}`;
-    return `for (let all = asArray(record[${name}], ${name}), index = 0; index < all.length; index++) ${add("all[index]")}`;
+    const copied = Object.keys(columns).filter((column) => {
+      const isText = columns[column]?.kind === "text" || columns[column]?.kind === "id";
+      return (
+        isText &&
+        !columns[column]?.repeats &&
+        pathsOf(column, own[column]).some((path) => !own[column] || path.startsWith("$."))
+      );
+    });
+    const copiedChars =
+      copied.map((column) => `(outputs[${at}].at(-1).after.${column}?.length ?? 0)`).join(" + ") || "0";
+    return `for (let all = asArray(record[${name}], ${name}), index = 0; index < all.length; index++) {
+      ${add("all[index]")}
+      if (index === ${COPIES_MAX}) checkCopies(${name}, all.length * (${copiedChars}), chars);
+    }`;
   });
   const sharedReads = Object.entries(shared).map(([name, read]) => `const shared_${name} = ${read};`);
 
   return generate(
-    `(record, eventId, outputs, value) => {
+    `(record, eventId, outputs, chars, value) => {
       asObject(record, "it");
       ${sharedReads.join("\n")}
       if (!(${hasOne})) lacks(${JSON.stringify(source.oneOf)});
@@ -61,6 +82,11 @@ function asArray(value: unknown, field: string): readonly unknown[] {
   if (value === undefined || value === null) return NONE;
   if (Array.isArray(value)) return value;
   throw new BadRecord(`${field} must be an array, got ${show(value)}`);
+}
+
+function checkCopies(field: string, copiedChars: number, recordChars: number): void {
+  if (copiedChars <= COPIES_MAX * recordChars) return;
+  throw new BadRecord(`${field} has too many elements for the long texts that each would get a copy of`);
 }
 
 function lacks(fields: readonly string[]): never {

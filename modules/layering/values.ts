@@ -2,7 +2,7 @@
 import { DAY_MS, parseTime, TIME_MAX_MS, TIME_MIN_MS, type Zone } from "../calendar/mod.ts";
 import { BadRecord, base64Decimal, type Dialect, isDigits, show } from "../ingestion/mod.ts";
 import type { Column, ColumnKind, Value } from "../model/mod.ts";
-import { toUnits } from "./numbers.ts";
+import { toUnits } from "../rows/mod.ts";
 
 /** Reads a value that is neither null nor absent. */
 export type ValueReader = (value: unknown, dialect: Dialect) => Value;

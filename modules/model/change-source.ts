@@ -61,7 +61,7 @@ export class ChangeSource {
   }
 }
 
-/** `secrets` are columns removed before a record is stored: `email` in every table, or `user_info.name` in one. */
+/** `secrets` are columns removed before a record is stored: `email` in every table, or `user*.name` in those that match. */
 export function changeSource(
   name: string,
   { secrets = [] }: { secrets?: readonly string[] } = {},

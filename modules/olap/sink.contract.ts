@@ -100,12 +100,6 @@ function valuePromises(promise) {
     expect(await (await reopen()).query(plan({}, EVENTS))).toEqual(events);
   });
 
-  promise("text keeps a leading byte order mark", async (sink) => {
-    const rows = [thing(1, { text: "\ufeffa", label: "\ufeffa" })];
-    await sink.write(mark(1), inserts(rows));
-    expect(await sink.query(plan())).toEqual(rows);
-  });
-
   promise("thousands of rows keep their own values and nulls", async (sink) => {
     const { pick } = randomFrom(1);
     const rows = times(5000, (id) =>

@@ -23,6 +23,7 @@ export interface TableChanges {
 
 /**
  * The sink port. It has one writer, whose batches are stored in the order of its calls.
+ * Text is well-formed and never begins with a byte order mark. A cancelled query rejects with the reason of its signal.
  * Queries may run at any time. Their totals are exact, as a bigint where a number would not be.
  */
 export interface Sink extends PlanRunner {
@@ -32,7 +33,8 @@ export interface Sink extends PlanRunner {
   prepare(tables: readonly TableSchema[]): Promise<void>;
   /** The last batch of which any row may be stored. All batches before it are stored whole. */
   lastBatch(): Promise<BatchMark | null>;
-  /** Resolves once the batch is durable and visible. Writing the last batch again completes it, and doubles nothing. */
+  /** Resolves once the batch is durable and visible. Writing the last batch again completes it, and doubles nothing.
+   * After a failure the sink must be opened again. */
   write(mark: BatchMark, tables: readonly TableChanges[]): Promise<void>;
   close(): Promise<void>;
 }

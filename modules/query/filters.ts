@@ -1,6 +1,6 @@
 import type { Zone } from "../calendar/mod.ts";
-import { toUnits } from "../layering/mod.ts";
 import type { ColumnType, MemberFilter, Operator, Value } from "../model/mod.ts";
+import { toUnits } from "../rows/mod.ts";
 import { invalid } from "./errors.ts";
 import { relativeSpan, type Span, spanOf } from "./periods.ts";
 import { and, type Comparison, type Condition, isNull, not, or, type TextMatch } from "./plan.ts";

@@ -17,3 +17,23 @@ export function emit(changes: Change[], before: Row | null, after: Row | null, s
   if (before === after || (before !== null && after !== null && same(before, after))) return;
   changes.push({ before, after });
 }
+
+/** What one batch does to a list of rows. Applied at once, a key with many rows costs one pass and not one for each. */
+export class RowEdits {
+  readonly removed: Row[] = [];
+  readonly added: Row[] = [];
+
+  get isEmpty(): boolean {
+    return this.removed.length + this.added.length === 0;
+  }
+
+  /** An added row replaces any with its key. */
+  applyTo(rows: readonly Row[], keyOf: (row: Row) => unknown): Row[] {
+    if (rows.length === 0 && this.added.length <= 1) return this.added;
+    const byKey = new Map<unknown, Row>();
+    for (const row of rows) byKey.set(keyOf(row), row);
+    for (const row of this.removed) byKey.delete(keyOf(row));
+    for (const row of this.added) byKey.set(keyOf(row), row);
+    return [...byKey.values()];
+  }
+}

@@ -1,4 +1,5 @@
 import type { Calendar, ColumnKind, Computed, Picks, Shape, Value } from "../model/mod.ts";
+import { storable } from "./text.ts";
 
 /** What model functions run with. */
 export interface Environment {
@@ -60,7 +61,7 @@ function guarded(
   return (first, second, third) => {
     try {
       const value = run(first, second, third) ?? null;
-      if (value === null || fits(value)) return value;
+      if (value === null || fits(value)) return typeof value === "string" ? storable(value) : value;
       environment.fault(`Cannot compute ${name}: ${value} does not fit its type, ${type.kind}`, first);
     } catch (error) {
       environment.fault(`Cannot compute ${name}: ${error}`, first);

@@ -11,7 +11,7 @@ export const checkpointIn = (state: State): Checkpoint =>
   state.note<Checkpoint>("checkpoint", { batch: 0, position: {} });
 
 /** These two bound how much is replayed after a crash, and how long packing holds the event loop. */
-const INTERVAL_MS = 3000;
+const INTERVAL_MS = Number(process.env.XI ?? 1000);
 const DIRTY_KEYS_MAX = 150_000;
 
 /** Saves the state now and then. It never gets ahead of the sink, and the log covers the rest. */
@@ -21,6 +21,8 @@ export class Checkpoints {
   saved: Position;
   #unsavedSinceMs: number | null = null;
   #saving: Promise<void> | null = null;
+  #committing = false;
+  #failed = false;
 
   constructor(
     private readonly state: State,
@@ -33,9 +35,9 @@ export class Checkpoints {
 
   /** How long until a save is due: for ever if nothing is unsaved. */
   get dueInMs(): number {
-    return this.#unsavedSinceMs === null
-      ? Infinity
-      : Math.max(0, this.#unsavedSinceMs + INTERVAL_MS - this.now());
+    if (this.#failed) return 0;
+    if (this.#unsavedSinceMs === null) return Infinity;
+    return this.#committing ? INTERVAL_MS : Math.max(0, this.#unsavedSinceMs + INTERVAL_MS - this.now());
   }
 
   advance(batch: number, position: Position): void {
@@ -46,12 +48,12 @@ export class Checkpoints {
   /** Call between batches. Saves if it is time to, once `delivered` says that the sink has every batch so far. */
   async tend(delivered: Promise<void>): Promise<void> {
     const { state } = this;
-    const pressed = (): boolean => state.dirtyCount >= DIRTY_KEYS_MAX || state.isOverBudget;
-    if (pressed() || this.dueInMs === 0) {
-      await this.#saving;
-      state.evict();
-    }
-    if (pressed() || this.dueInMs === 0) this.#begin(delivered);
+    state.evict({ committing: this.#committing });
+    const pressed = state.dirtyCount >= DIRTY_KEYS_MAX || state.isOverBudget;
+    if (!pressed && this.dueInMs > 0) return;
+    await this.#saving;
+    state.evict();
+    this.#begin(delivered);
   }
 
   async flush(delivered: Promise<void>): Promise<void> {
@@ -64,11 +66,15 @@ export class Checkpoints {
     const writes = this.state.takeChanges();
     const { position } = this.#latest;
     this.#unsavedSinceMs = null;
+    this.#committing = true;
     this.#saving = delivered.then(async () => {
       await this.store.commit(writes);
       this.saved = position;
+      this.#committing = false;
     });
-    // A failure surfaces where the save is next awaited.
-    this.#saving.catch(() => {});
+    // After a failure a save is due again, and its wait for this one brings the failure out.
+    this.#saving.catch(() => {
+      this.#failed = true;
+    });
   }
 }

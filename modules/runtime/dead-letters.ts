@@ -11,6 +11,7 @@ export const DEAD_LETTERS: TableSchema = {
     received: { kind: "time" },
     source: { kind: "text" },
     table: { kind: "text" },
+    as_of: { kind: "time" },
     line: { kind: "integer" },
     reason: { kind: "text" },
     record: { kind: "text" },
@@ -19,6 +20,9 @@ export const DEAD_LETTERS: TableSchema = {
   time: null,
   events: true,
 };
+
+/** The log has the whole of a rejected record. */
+const excerpt = (text: string): string => text.slice(0, 32_000).toWellFormed();
 
 /** Collects a batch's dead letters. */
 export class DeadLetters {
@@ -37,7 +41,8 @@ export class DeadLetters {
         table: snapshot?.table ?? null,
         line,
         reason,
-        record: text,
+        as_of: snapshot?.asOfMs ?? null,
+        record: excerpt(text),
       });
     }
   }
@@ -53,9 +58,10 @@ export class DeadLetters {
       received: this.now(),
       source: "model",
       table: null,
+      as_of: null,
       line: null,
-      reason,
-      record,
+      reason: excerpt(reason),
+      record: excerpt(record),
     });
   }
 

@@ -1,14 +1,23 @@
-import { distance, type Log, type Position } from "../ingestion/mod.ts";
+import { distance, type Log } from "../ingestion/mod.ts";
 import type { BatchMark, Sink, TableChanges } from "../olap/mod.ts";
 
 /** Enough to keep computing while the sink pauses to tidy its files. */
-const RECORDS_IN_FLIGHT_MAX = 150_000;
+const BYTES_IN_FLIGHT_MAX = 128 * 2 ** 20;
+const ROW_BYTES = 200;
+
+/** What a batch was made from. */
+export interface Input {
+  readonly bytes: number;
+  /** When its last record arrived. */
+  readonly newestMs: number;
+}
 
 /** The batches on their way into the sink, and how far that leaves queries behind the log. */
 export class Deliveries {
   /** Resolves once the sink has every batch sent so far. Once it rejects, it always will. */
   all: Promise<void> = Promise.resolve();
-  readonly #inFlight: { readonly from: Position; readonly delivered: Promise<void> }[] = [];
+  readonly #inFlight: Promise<void>[] = [];
+  #bytesInFlight = 0;
   #behindSinceMs: number | null = null;
 
   constructor(
@@ -26,18 +35,22 @@ export class Deliveries {
     return this.#behindSinceMs === null ? 0 : Math.max(0, this.now() - this.#behindSinceMs);
   }
 
-  /** Resolves once the sink has begun on the batch. `newestMs` is when its last record arrived. */
-  async send(mark: BatchMark, tables: readonly TableChanges[], newestMs = 0): Promise<void> {
-    for (let [oldest] = this.#inFlight; oldest; [oldest] = this.#inFlight) {
-      const room = this.#inFlight.length < this.sink.writesInFlightMax;
-      if (room && distance(oldest.from, mark.from) < RECORDS_IN_FLIGHT_MAX) break;
-      await oldest.delivered;
+  /** Resolves once the sink has begun on the batch. */
+  async send(mark: BatchMark, tables: readonly TableChanges[], { bytes, newestMs }: Input): Promise<void> {
+    while (
+      this.#inFlight.length >= this.sink.writesInFlightMax ||
+      this.#bytesInFlight >= BYTES_IN_FLIGHT_MAX
+    ) {
+      await this.#inFlight[0];
     }
+    const weight = tables.reduce((sum, { changes }) => sum + changes.length * ROW_BYTES, bytes);
+    this.#bytesInFlight += weight;
     this.all = Promise.all([this.all, this.sink.write(mark, tables)]).then(async () => {
       const caughtUp = distance(mark.to, await this.log.end()) === 0;
       this.#behindSinceMs = caughtUp ? null : Math.max(newestMs, this.#behindSinceMs ?? 0) || null;
+      this.#bytesInFlight -= weight;
       this.#inFlight.shift();
     });
-    this.#inFlight.push({ from: mark.from, delivered: this.all });
+    this.#inFlight.push(this.all);
   }
 }

@@ -6,17 +6,15 @@ import {
   BodyTooLarge,
   csvRecords,
   jsonRecords,
-  looksLikeJson, readBody,
+  looksLikeJson,
+  readBody,
+  slicesOf,
   unwrap,
 } from "../ingestion/mod.ts";
 import type { Decoder } from "../layering/mod.ts";
 import type { Model } from "../model/mod.ts";
 import type { Progress } from "./progress.ts";
 
-const MIB = 2 ** 20;
-/** A body is checked and logged in slices, so that a large one neither blocks queries nor fills memory. */
-const SLICE_CHARS = MIB;
-const SLICE_RECORDS = 5000;
 /** Bodies held at once. Past this, senders are told to slow down. */
 const HELD_BYTES_MAX = 4 * BODY_BYTES_MAX;
 const ERRORS_SHOWN_MAX = 100;
@@ -138,16 +136,4 @@ export class Intake {
       clearTimeout(timer);
     }
   }
-}
-
-function* slicesOf(records: Iterable<RawRecord>): Generator<RawRecord[]> {
-  let slice: RawRecord[] = [];
-  let chars = 0;
-  for (const record of records) {
-    chars += record.text.length;
-    if (slice.push(record) < SLICE_RECORDS && chars < SLICE_CHARS) continue;
-    yield slice;
-    [slice, chars] = [[], 0];
-  }
-  if (slice.length > 0) yield slice;
 }

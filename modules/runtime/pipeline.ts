@@ -54,7 +54,7 @@ export class Pipeline {
     this.routes = new DatabaseRoutes(databases, state.note("databases", {}));
     this.decoder = new Decoder(model, zone, this.routes);
     this.statistics = new Statistics(state);
-    this.repairs = new Repairs(state, this.#enrichers, zone);
+    this.repairs = new Repairs(state, this.#enrichers, zone, now);
   }
 
   /** For each table with joins, how many rows wait for a partner. */
@@ -78,16 +78,6 @@ export class Pipeline {
     const tables = await this.#enrich(flow);
     for (const changes of tables) this.repairs.notice(changes);
     return this.#finish(tables);
-  }
-
-  /**
-   * Brings the state through entries whose rows the sink already has. Those rows may have been written
-   * before any dimension in these entries came, so here they look first, and mark what they miss.
-   */
-  async replay(entries: readonly Entry[], from: Position): Promise<void> {
-    const flow = await this.#flow(entries);
-    this.#finish(await this.#enrich(flow));
-    await this.#reviseDimensions(flow, from);
   }
 
   /** The changes of a repair whose search has ended. */

@@ -1,4 +1,4 @@
-import { distance, type Log } from "../ingestion/mod.ts";
+import { distance, type Log, LogGap } from "../ingestion/mod.ts";
 import type { BatchMark } from "../olap/mod.ts";
 import { State, type StateStore } from "../state/mod.ts";
 import { checkpointIn } from "./checkpoints.ts";
@@ -24,8 +24,13 @@ export async function openState(
   const state = await State.open(store, cacheBytesMax);
   const { batch, position } = checkpointIn(state);
   const usable = batch <= (last?.number ?? 0) && distance(last?.to ?? {}, position) === 0;
-  // Fails, before anything is destroyed, if retention has removed what is needed.
-  await log.read(usable ? position : {}, { bytesMax: 1 });
+  await log.read(usable ? position : {}, { bytesMax: 1 }).catch((error: unknown) => {
+    if (!(error instanceof LogGap)) throw error;
+    throw new RecoveryError(
+      `${error.message}. These tables have to be built from there, as they or their state are new or were lost. ` +
+        "Nothing was changed: go back to the earlier model and FRESHET_DATABASES, restore a backup, or use a new data folder",
+    );
+  });
   if (usable) return state;
   await store.clear();
   return State.open(store, cacheBytesMax);

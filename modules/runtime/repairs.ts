@@ -20,6 +20,7 @@ interface Repair {
   sinceMs: number | null;
   /** The log is not wholly reflected in the sink past here until this repair is done. */
   readonly openedAt: Position;
+  readonly openedMs: number;
 }
 
 /** A page of rows being read from the sink, while batches go on. */
@@ -43,6 +44,7 @@ export class Repairs {
     state: State,
     private readonly enrichers: readonly Enricher[],
     private readonly zone: Zone,
+    private readonly now: () => number,
   ) {
     this.#queue = state.note<Repair[]>("repairs", []);
   }
@@ -55,6 +57,10 @@ export class Repairs {
     return this.#queue[0]?.openedAt;
   }
 
+  get ageMs(): number {
+    return Math.max(0, this.now() - (this.#queue[0]?.openedMs ?? Infinity));
+  }
+
   get stage(): "none" | "new" | "searching" | "found" | "unfinished" {
     if (this.#search) return this.#search.rows ? "found" : "searching";
     return this.#cursor ? "unfinished" : this.#queue.length > 0 ? "new" : "none";
@@ -65,7 +71,7 @@ export class Repairs {
       (queued, at) => queued.table === table && (at > 0 || this.stage === "new"),
     );
     if (!repair) {
-      repair = { table, values: {}, sinceMs, openedAt: position };
+      repair = { table, values: {}, sinceMs, openedAt: position, openedMs: this.now() };
       this.#queue.push(repair);
     }
     repair.sinceMs =

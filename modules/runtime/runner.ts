@@ -1,7 +1,7 @@
-import { distance, type Log, type Position, type Run } from "../ingestion/mod.ts";
+import { distance, type Log, type Position, type Run, sizeOf } from "../ingestion/mod.ts";
 import type { BatchMark, Sink, TableChanges } from "../olap/mod.ts";
 import type { Checkpoint, Checkpoints } from "./checkpoints.ts";
-import { Deliveries } from "./deliveries.ts";
+import { Deliveries, type Input } from "./deliveries.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { Progress } from "./progress.ts";
 
@@ -15,7 +15,7 @@ export interface RunnerParts {
 }
 
 /** Unless someone waits for it, a repair begins this long after the last, so that many changes share a search. */
-const REPAIR_PAUSE_MS = 1000;
+const REPAIR_PAUSE_MS = 500;
 
 /**
  * Runs batches: whatever the log has when the last is done, so small when idle and large under load.
@@ -24,7 +24,7 @@ const REPAIR_PAUSE_MS = 1000;
 export class Runner {
   /** Taken from the log. */
   readonly taken: Progress;
-  readonly deliveries: Deliveries;
+  readonly #deliveries: Deliveries;
   /** Visible to queries, repairs and all. */
   readonly #settled: Progress;
   #batch: number;
@@ -40,12 +40,17 @@ export class Runner {
     this.#batch = start.batch;
     this.taken = new Progress(start.position);
     this.#settled = new Progress(parts.pipeline.repairs.oldestAt ?? start.position);
-    this.deliveries = new Deliveries(parts.sink, parts.log, parts.now);
+    this.#deliveries = new Deliveries(parts.sink, parts.log, parts.now);
     parts.log.onAppend(() => this.#wake.resolve());
   }
 
   get batches(): number {
     return this.#batch;
+  }
+
+  /** The age of the oldest acknowledged record whose effect may not all be visible. */
+  get lagMs(): number {
+    return Math.max(this.#deliveries.lagMs, this.parts.pipeline.repairs.ageMs);
   }
 
   get settledAt(): Position {
@@ -65,8 +70,8 @@ export class Runner {
       if (last && last.number > this.#batch) await this.#recover(last);
       while (!this.#stopping) await this.#step();
       if (this.#failure) throw this.#failure.error;
-      await this.deliveries.all;
-      await this.parts.checkpoints.flush(this.deliveries.all);
+      await this.#deliveries.all;
+      await this.parts.checkpoints.flush(this.#deliveries.all);
     } catch (error) {
       ending = error;
       throw error;
@@ -91,10 +96,11 @@ export class Runner {
         bytesMax: batchBytesMax,
         until: last.from,
       });
-      await pipeline.replay(entries, this.taken.position);
+      // One at a time: the sink may have seen a dimension between any two, and what it saw must be marked for repair.
+      for (const entry of entries) await pipeline.run([entry], this.taken.position);
       this.taken.advance(to);
       checkpoints.advance(this.#batch, to);
-      await checkpoints.tend(this.deliveries.all);
+      await checkpoints.tend(this.#deliveries.all);
     }
     this.#batch = last.number - 1;
     await this.#process(await log.read(last.from, { bytesMax: Infinity, until: last.to }));
@@ -108,8 +114,8 @@ export class Runner {
     if (!idle) await this.#process(run);
     if (pipeline.repairs.stage === "found") await this.#finishRepair();
     if (this.#repairDueInMs === 0)
-      this.#watch(pipeline.repairs.search(this.parts.sink, this.deliveries.all), () => this.#wake.resolve());
-    await checkpoints.tend(this.deliveries.all);
+      this.#watch(pipeline.repairs.search(this.parts.sink, this.#deliveries.all), () => this.#wake.resolve());
+    await checkpoints.tend(this.#deliveries.all);
     if (idle) await this.#sleep(Math.min(checkpoints.dueInMs, this.#repairDueInMs));
   }
 
@@ -124,18 +130,22 @@ export class Runner {
   async #process({ entries, to }: Run): Promise<void> {
     const from = this.taken.position;
     this.taken.advance(to);
-    await this.#deliver(from, await this.parts.pipeline.run(entries, from), entries.at(-1)?.receivedMs);
+    const bytes = entries.reduce((sum, entry) => sum + sizeOf(entry), 0);
+    await this.#deliver(from, await this.parts.pipeline.run(entries, from), {
+      bytes,
+      newestMs: entries.at(-1)?.receivedMs ?? 0,
+    });
   }
 
   async #finishRepair(): Promise<void> {
     const tables = await this.parts.pipeline.repair();
     this.#nextRepairMs = this.parts.now() + REPAIR_PAUSE_MS;
-    if (tables.length > 0) await this.#deliver(this.taken.position, tables);
+    if (tables.length > 0) await this.#deliver(this.taken.position, tables, { bytes: 0, newestMs: 0 });
     else this.#advanceOnceDelivered();
   }
 
-  async #deliver(from: Position, tables: readonly TableChanges[], newestMs?: number): Promise<void> {
-    await this.deliveries.send({ number: ++this.#batch, from, to: this.taken.position }, tables, newestMs);
+  async #deliver(from: Position, tables: readonly TableChanges[], input: Input): Promise<void> {
+    await this.#deliveries.send({ number: ++this.#batch, from, to: this.taken.position }, tables, input);
     this.#advanceOnceDelivered();
   }
 
@@ -143,7 +153,7 @@ export class Runner {
     const { position } = this.taken;
     const settled = this.parts.pipeline.repairs.oldestAt ?? position;
     this.parts.checkpoints.advance(this.#batch, position);
-    this.#watch(this.deliveries.all, () => this.#settled.advance(settled));
+    this.#watch(this.#deliveries.all, () => this.#settled.advance(settled));
   }
 
   /** Work that goes on beside the loop, whose failure ends it. */

@@ -6,7 +6,7 @@ import { createApp } from "../../api/http/app.ts";
 import { insert, SECOND, update } from "../../test/support/records.ts";
 import { apiOver, scratchFolder } from "../../test/support/warehouse.ts";
 import { DAY_MS, Zone } from "../calendar/mod.ts";
-import { DiskLog, LogGap } from "../ingestion/mod.ts";
+import { DiskLog } from "../ingestion/mod.ts";
 import { changeSource, cube, id, integer, model, sum, table } from "../model/mod.ts";
 import { DuckDbSink } from "../olap/mod.ts";
 import { LevelStore } from "../state/mod.ts";
@@ -121,7 +121,9 @@ describe("at the start", () => {
   test("a lost sink is refused once the log's start is gone, and nothing is destroyed", async () => {
     using folder = scratchFolder();
     await fill(folder, { trimmed: true });
-    expect(await start(folder, { file: "empty.duckdb" }).catch((error) => error)).toBeInstanceOf(LogGap);
+    expect(await start(folder, { file: "empty.duckdb" }).catch((error) => error)).toBeInstanceOf(
+      RecoveryError,
+    );
 
     // With the log's start gone, this works only if the state is still there.
     await using restored = await start(folder);

@@ -45,16 +45,7 @@ export class Warehouse {
     readonly state: State,
     last: BatchMark | null,
   ) {
-    const {
-      model,
-      zone,
-      log,
-      store,
-      sink,
-      now,
-      batchBytesMax = MIB,
-      patienceMs = 10_000,
-    } = parts;
+    const { model, zone, log, store, sink, now, batchBytesMax = MIB, patienceMs = 10_000 } = parts;
     const checkpoints = new Checkpoints(state, store, now);
     const pipeline = new Pipeline(parts, state);
     const runner = new Runner({ log, sink, pipeline, checkpoints, batchBytesMax, now }, checkpointIn(state));

@@ -1,4 +1,5 @@
 // What operators remember: the store's port, its adapters, and the cache in front of them.
+export * from "./edits.ts";
 export * from "./level-store.ts";
 export * from "./space.ts";
 export * from "./state.ts";

@@ -12,13 +12,15 @@ const UNPACKED_BYTES = heapBytes(60);
 export class Cell<T> {
   value: T | undefined = undefined;
   dirty = false;
+  /** Which call of `takeChanges` last took it. */
+  takenIn = 0;
   usedAgain = false;
   bytes = heapBytes(0);
 
   constructor(readonly key: string) {}
 }
 
-/** The keys of one operator: the hot ones in memory, and the rest in the store. */
+/** The keys of one operator: the hot ones in memory, and the rest in the store. Values pack to arrays and scalars. */
 export class Space<T> {
   bytes = 0;
   /** No key in the store sorts after this one. */
@@ -27,6 +29,7 @@ export class Space<T> {
   #greatestCold: string | null;
   readonly #cells = new Map<string, Cell<T>>();
   #dirty: Cell<T>[] = [];
+  #takes = 0;
 
   constructor(
     readonly name: string,
@@ -65,9 +68,11 @@ export class Space<T> {
   takeChanges(): StateWrite {
     const dirty = this.#dirty;
     this.#dirty = [];
+    this.#takes++;
     const values = dirty.map((cell) => {
       const packed = cell.value === undefined ? null : packr.pack(this.packing.pack(cell.value));
       cell.dirty = false;
+      cell.takenIn = this.#takes;
       this.#resize(cell, heapBytes(packed?.length ?? 0));
       if (compareIds(cell.key, this.greatestStored) > 0) this.greatestStored = cell.key;
       return packed;
@@ -75,13 +80,17 @@ export class Space<T> {
     return { space: this.name, keys: dirty.map((cell) => cell.key), values };
   }
 
-  /** Looks at this share of the cells, oldest first, and drops the clean ones not used since the last look. */
-  evict(share: number): void {
-    let remaining = Math.ceil(this.#cells.size * share);
+  get size(): number {
+    return this.#cells.size;
+  }
+
+  /** Looks at this many cells, oldest first, and drops the clean ones not used since the last look. */
+  evict(count: number, committing: boolean): void {
+    let remaining = count;
     for (const cell of this.#cells.values()) {
       if (remaining-- === 0) break;
       this.#cells.delete(cell.key);
-      if (cell.dirty || cell.usedAgain) {
+      if (cell.dirty || cell.usedAgain || (committing && cell.takenIn === this.#takes)) {
         cell.usedAgain = false;
         this.#cells.set(cell.key, cell);
         continue;

@@ -10,7 +10,7 @@ function memoryStore() {
   return {
     reads,
     async read(space, keys) {
-      if (space !== "root") reads.push(keys);
+      if (space !== "~root") reads.push(keys);
       return keys.map((key) => stored.get(`${space}/${key}`));
     },
     async commit(writes) {
@@ -62,7 +62,7 @@ test.each(seeds(20))(
   },
 );
 
-test.each([0, 10_000, 100_000])(
+test.each([0, 100_000, 300_000])(
   "after a checkpoint, eviction brings the cache within %d bytes",
   async (budget) => {
     const { state, spaces, checkpoint } = await open(memoryStore(), budget);
@@ -75,6 +75,14 @@ test.each([0, 10_000, 100_000])(
     }
   },
 );
+
+test("cells that are being committed stay in memory", async () => {
+  const { state, space } = await open(memoryStore(), 0);
+  await put(space, ["a"], "uncommitted");
+  state.takeChanges();
+  state.evict({ committing: true });
+  expect(await valuesOf(space, ["a"])).toEqual(["uncommitted"]);
+});
 
 test("new ascending keys need no read, even after eviction and reopening", async () => {
   const store = memoryStore();

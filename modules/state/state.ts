@@ -2,7 +2,8 @@ import type { Packing } from "../rows/mod.ts";
 import { Space } from "./space.ts";
 import type { StateStore, StateWrite } from "./store.ts";
 
-const ROOT = { space: "root", key: "root" } as const;
+/** It sorts after every other space, so a `clear` that is cut short leaves it, and is done again. */
+const ROOT = { space: "~root", key: "root" } as const;
 
 /** Small values by name, and the greatest key of each space. One JSON document in the store. */
 interface Root {
@@ -15,10 +16,7 @@ interface Root {
  * checkpoint takes them, so a key that changes many times in between is written once.
  */
 export class State {
-  readonly #spaces: Pick<
-    Space<unknown>,
-    "name" | "bytes" | "dirtyCount" | "greatestStored" | "takeChanges" | "evict"
-  >[] = [];
+  readonly #spaces: Omit<Space<unknown>, "fetch" | "set">[] = [];
 
   private constructor(
     private readonly store: StateStore,
@@ -60,20 +58,21 @@ export class State {
     return this.root.notes[name] as T;
   }
 
-  /** The state as it is now, as writes to commit. Nothing may be evicted until they are committed. */
+  /** The state as it is now, as writes to commit. */
   takeChanges(): StateWrite[] {
-    const writes = this.#spaces.filter((space) => space.dirtyCount > 0).map((space) => space.takeChanges());
+    const writes = this.#spaces.map((space) => space.takeChanges()).filter(({ keys }) => keys.length > 0);
     for (const space of this.#spaces) this.root.greatestKeys[space.name] = space.greatestStored;
     const root = new TextEncoder().encode(JSON.stringify(this.root));
     return [...writes, { space: ROOT.space, keys: [ROOT.key], values: [root] }];
   }
 
-  /** Drops clean cells until the cache fits, if it can. Call it only between batches. */
-  evict(): void {
-    const share = 0.05;
+  /** Drops clean cells until the cache fits, if it can. Call it between batches, and say if the last changes taken are not committed yet. */
+  evict({ committing = false } = {}): void {
+    const steps = 20;
+    const counts = this.#spaces.map((space) => Math.ceil(space.size / steps));
     // Cells get a second chance, so two rounds of the whole cache reach every clean one.
-    for (let looked = 0; looked < 2 && this.isOverBudget; looked += share) {
-      for (const space of this.#spaces) space.evict(share);
+    for (let step = 0; step < 2 * steps && this.isOverBudget; step++) {
+      for (const [at, space] of this.#spaces.entries()) space.evict(counts[at] ?? 0, committing);
     }
   }
 }

@@ -40,7 +40,6 @@ export function storeContract(open) {
 
     for (const [what, keys] of [
       ["any characters", ["", "\0", "a", "A", "a ", "a\0", "a\0b", "茶", "🍵", "k".repeat(5000)]],
-      ["half a surrogate pair", ["\ud83c", "\ud83d", "\ufffd"]],
     ]) {
       promise(`a key may hold ${what}`, async (store) => {
         await store.commit([write("s", Object.fromEntries(keys.map((key, at) => [key, [at]])))]);

@@ -6,7 +6,7 @@ export interface StateWrite {
 }
 
 /**
- * The state port: bytes by space and key. A space's name holds no NUL; a key may hold anything.
+ * The state port: bytes by space and key. A space's name holds no NUL; a key may be any well-formed text.
  *
  * State is what the log adds up to at some position, which is stored with it. A store may therefore
  * lose its latest commits, as long as it loses them whole.
@@ -16,7 +16,7 @@ export interface StateStore {
   read(space: string, keys: readonly string[]): Promise<(Uint8Array | undefined)[]>;
   /** Applies all of the writes or none. Safe to repeat. */
   commit(writes: readonly StateWrite[]): Promise<void>;
-  /** Forgets everything. */
+  /** Forgets everything: at once, or in the order of the spaces' names. */
   clear(): Promise<void>;
   close(): Promise<void>;
 }

@@ -46,6 +46,19 @@ describe("bodies", () => {
     expect(await pageViews(shop)).toBe(4);
   });
 
+  test("text that no store could give back is made storable, and does not disturb its look-alikes", async () => {
+    await using shop = await openWarehouse();
+    await shop.send(
+      "applog",
+      ["\ufeffweb", "web", "\ud83c", "\ud83d", "😀"].map((ch, at) => page(`d${at}`, NOON, {}, { ch })),
+    );
+    expect(await shop.rows("page_views", ["count"], ["channel"])).toEqual([
+      ["web", 2],
+      ["\ufffd", 2],
+      ["😀", 1],
+    ]);
+  });
+
   test("a body of many slices keeps its line numbers", async () => {
     await using shop = await openWarehouse();
     const records = Array.from({ length: 30_000 }, (_, at) => (at === 25_000 ? "{" : page(`d${at}`)));
@@ -122,6 +135,32 @@ describe("bad records", () => {
     expect(receipt).toMatchObject({ accepted: 2, errors: [{ line: 3 }, { line: 4 }] });
   });
 
+  test("nor does an element that lacks a bracket, or an envelope with objects for names", async () => {
+    await using shop = await openWarehouse();
+    const cut = json({ ...page("x"), displays: [{}] }).slice(0, -2);
+    for (const body of [
+      `[\n  ${cut},\n  ${json(page("a"))},\n  ${json(page("b"))}\n]`,
+      `[${cut}\n${json(page("a"))}\n${json(page("b"))}`,
+    ]) {
+      expect(await postFor(shop, "applog")(body)).toMatchObject({ accepted: 2, rejected: 1 });
+    }
+    const receipt = await shop.send("cdc", [{ type: { toString: 1 } }, insert("order_info", order(1))]);
+    expect(receipt).toMatchObject({ accepted: 1, rejected: 1 });
+  });
+
+  test("a record whose rows would be many times its size is refused", async () => {
+    await using shop = await openWarehouse();
+    const displays = Array(2000).fill({});
+    const receipt = await shop.send("applog", [
+      { ...page("x".repeat(400_000)), displays },
+      { ...page("d"), displays },
+    ]);
+    expect(receipt).toMatchObject({
+      accepted: 1,
+      errors: [{ reason: expect.stringContaining("displays has too many elements") }],
+    });
+  });
+
   test("an amount is never rounded in silence", async () => {
     await using shop = await openWarehouse();
     const amounts = ["12,5", 1.005, 1e30, 0.1 + 0.2, "12.5000", -0.01];
@@ -188,6 +227,14 @@ describe("bare rows", () => {
     );
   });
 
+  test("a quote that is never closed costs no row before or after it", async () => {
+    await using shop = await openWarehouse();
+    const rows = Array.from({ length: 9000 }, (_, id) => (id === 5500 ? `${id},"oops` : `${id},${NOON}`));
+    const receipt = await postFor(shop, "cdc/order_info")(["id,create_time", ...rows].join("\n"));
+    expect(receipt).toMatchObject({ accepted: 8999, errors: [{ line: 5502 }] });
+    expect(await shop.rows("orders", ["count"])).toEqual([[8999]]);
+  });
+
   test("a snapshot replaces older changes and yields to newer ones", async () => {
     await using shop = await openWarehouse();
     await shop.send("cdc", [update("order_info", order(1, { total_amount: 2 }), { total_amount: 1 })]);
@@ -216,19 +263,20 @@ test("no secret reaches the log, the dead letters, a reply or any file", async (
       json(insert("user_info", user)).slice(0, -20),
       '{"table":"user_info","data":{"passwd":SECRET}}',
       user,
+      "1,SECRET,SECRET@x",
+      insert("user_info_01", user),
       insert("base_province", { id: 1, name: "Hunan" }),
     ];
     seen.push(await shop.send("cdc", records), await shop.send("applog", [insert("user_info", user)]));
     seen.push(await postFor(shop, "cdc/user_info")("id,Name,email\n2,SECRET,SECRET\n3,SECRET,a,SECRET\n"));
+    seen.push(await postFor(shop, "cdc/user_info")(json({ RECORDS: [user] })));
     seen.push(await shop.get("/v1/dead-letters"));
-    expect((await shop.get("/v1/status")).dead_letters).toBe(8);
+    expect((await shop.get("/v1/status")).dead_letters).toBe(10);
   }
   const log = await DiskLog.open(join(folder.path, "log"), { retentionMs: Infinity });
   const { entries } = await log.read({}, { bytesMax: Infinity });
   await log.close();
-  const logged = entries
-    .map(({ records, rejections }) => records.join() + json(rejections))
-    .join();
+  const logged = entries.map(({ records, rejections }) => records.join() + json(rejections)).join();
   const files = readdirSync(folder.path, { recursive: true, withFileTypes: true }).filter((entry) =>
     entry.isFile(),
   );

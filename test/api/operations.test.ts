@@ -85,6 +85,19 @@ describe("the data folder", () => {
     },
   );
 
+  test("naming another source database rebuilds the tables from its rows alone", async () => {
+    using folder = scratchFolder();
+    {
+      await using shop = await openWarehouse({ FRESHET_DATA_DIR: folder.path });
+      await shop.send("cdc", [
+        insert("order_info", order(1), { database: "test" }),
+        insert("order_info", order(2)),
+      ]);
+    }
+    await using shop = await openWarehouse({ FRESHET_DATA_DIR: folder.path, FRESHET_DATABASES: "shop" });
+    expect(await shop.rows("orders", [], ["order_id"])).toEqual([["2"]]);
+  });
+
   test("it refuses a second process, another time zone, a newer format and a lost log", async () => {
     using folder = scratchFolder();
     const settings = { FRESHET_DATA_DIR: folder.path };

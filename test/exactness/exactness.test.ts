@@ -6,7 +6,6 @@ import { DIALECTS } from "./dialects.ts";
 import { randomFrom, seeds } from "./random.ts";
 import { randomShop } from "./shop.ts";
 
-
 const disorders = Object.entries(DISORDERS);
 
 // The two counts share no factor, so consecutive seeds go through every pairing.

@@ -2,7 +2,6 @@
 import { expect, test } from "bun:test";
 import { openWarehouse } from "../support/warehouse.ts";
 
-
 const create_time = "2021-01-01 00:00:00";
 
 const maxwell = (table) => (type, ts, data, rest) => ({ database: "gmall", table, type, ts, data, ...rest });

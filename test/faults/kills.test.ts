@@ -8,7 +8,6 @@ import { scratchFolder } from "../support/warehouse.ts";
 import { faultyReceipts, randomLoad } from "./load.ts";
 import { Senders } from "./senders.ts";
 
-
 const LONGER_THAN_A_CHECKPOINT_MS = 3300;
 
 // With little or no cache, the state is saved after almost every batch and read back from disk.

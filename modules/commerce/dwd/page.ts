@@ -21,13 +21,15 @@ export const pageViews = table("dwd_traffic_page_view", {
 });
 
 /** Each device's first page view of each day. Of two at one time, an entry page comes first. */
-export const firstVisits = pages.select({
-  mid: "mid",
-  day: date().from((page, calendar) => calendar.dayOf(page.time)),
-  time: "time",
-  follows_page: flag().from((page) => page.last_page_id !== null && page.last_page_id !== ""),
-  user_id: "user_id",
-  channel: "channel",
-  area: "area",
-  says_new: "says_new",
-}).dedup({ by: ["day", "mid"], orderBy: ["time", "follows_page"] });
+export const firstVisits = pages
+  .select({
+    mid: "mid",
+    day: date().from((page, calendar) => calendar.dayOf(page.time)),
+    time: "time",
+    follows_page: flag().from((page) => page.last_page_id !== null && page.last_page_id !== ""),
+    user_id: "user_id",
+    channel: "channel",
+    area: "area",
+    says_new: "says_new",
+  })
+  .dedup({ by: ["day", "mid"], orderBy: ["time", "follows_page"] });

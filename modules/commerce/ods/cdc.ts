@@ -5,7 +5,8 @@ export const cdc = changeSource("cdc", {
   secrets: [
     "passwd",
     "password",
-    "user_info.name",
+    "user*.name",
+    "real_name",
     "login_name",
     "nick_name",
     "consignee",

@@ -1,17 +1,19 @@
 import { type Buffer, isUtf8 } from "node:buffer";
-import { Readable } from "node:stream";
 import { type CsvError, type Info, parse } from "csv-parse";
 import { parse as parseAll } from "csv-parse/sync";
 import type { SourceTableSpec } from "../../model/mod.ts";
 import { RECORD_BYTES_MAX } from "../limits.ts";
 import type { RawRecord } from "../record.ts";
 import { BadBody } from "./body.ts";
+import { slicesOf } from "./slices.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 /** A title and notes may stand above the header. */
 const HEADER_LINE_MAX = 20;
 const NULLS = new Set(["", "NULL", "null", "\\N"]);
-const CHUNK_BYTES = 256 * 1024;
+const CHUNK_BYTES = 64 * 1024;
+/** Every row repeats the names, as JSON. */
+const NAME_LENGTH_MAX = 128;
 
 const DIALECT = { relax_column_count: true, relax_quotes: true, record_delimiter: ["\r\n", "\n", "\r"] };
 
@@ -21,7 +23,7 @@ interface Header {
   readonly fields: readonly string[];
 }
 
-/** Turns CSV into rows as JSON objects, in runs, so that they take the same way as any other bare row. */
+/** Turns CSV into rows as JSON objects, in slices, so that they take the same way as any other bare row. */
 export async function* csvRecords(
   body: Buffer,
   table: SourceTableSpec | undefined,
@@ -30,36 +32,40 @@ export async function* csvRecords(
     throw new BadBody("Cannot read the CSV: it is not UTF-8. Save it as UTF-8 and send it again");
   const header = findHeader(body, table);
   const toRecord = recordMaker(header, table);
-  let run: RawRecord[] = [];
-  let nextLine = header.line + 1;
-  const parser = parse({
-    ...DIALECT,
-    delimiter: header.delimiter,
-    from_line: nextLine,
-    max_record_size: RECORD_BYTES_MAX,
-    on_record: (cells: string[], { lines }: Info) => {
-      if (cells.some((cell) => cell.trim() !== "")) run.push(toRecord(nextLine, cells));
-      nextLine = lines + 1;
-      if (run.length < 1000) return null;
-      const full = run;
-      run = [];
-      return full as never;
-    },
-  });
-  try {
-    yield* Readable.from(chunksOf(body)).pipe(parser);
-  } catch (error) {
-    // The parser's own message may quote a cell, which may be a secret.
-    const cause =
-      (error as CsvError).code === "CSV_MAX_RECORD_SIZE" ? "it is too long" : "a quote is never closed";
-    run.push({ line: nextLine, text: "", problem: `${cause}, so the CSV was not read past this line` });
-  }
-  yield run;
-}
+  let [start, line] = [0, 1];
+  while (start < body.length) {
+    const [firstByte, firstLine] = [start, line];
+    const records: RawRecord[] = [];
+    const parser = parse({
+      ...DIALECT,
+      delimiter: header.delimiter,
+      from_line: Math.max(1, header.line - firstLine + 1),
+      max_record_size: RECORD_BYTES_MAX,
+      on_record: (cells: string[], { bytes, lines }: Info) => {
+        if (line > header.line && cells.some((cell) => cell.trim() !== ""))
+          records.push(toRecord(line, cells));
+        [start, line] = [firstByte + bytes, firstLine + lines];
+        return null;
+      },
+    }).on("error", () => {});
 
-function* chunksOf(body: Buffer): Generator<Buffer> {
-  for (let start = 0; start < body.length; start += CHUNK_BYTES)
-    yield body.subarray(start, start + CHUNK_BYTES);
+    let failure: unknown;
+    for (let at = firstByte; !failure && !parser.writableEnded; at += CHUNK_BYTES) {
+      const chunk = body.subarray(at, at + CHUNK_BYTES);
+      failure = await new Promise((done) =>
+        chunk.length > 0 ? parser.write(chunk, done) : parser.end(done),
+      );
+      yield* slicesOf(records.splice(0));
+    }
+    if (!failure) return;
+    // The parser's own message may quote a cell, which may be a secret. Reading goes on at the next line.
+    const problem =
+      (failure as CsvError).code === "CSV_MAX_RECORD_SIZE"
+        ? "it is too long, or a quote is never closed"
+        : "a quote is never closed";
+    yield [{ line: line++, text: "", problem }];
+    start = body.indexOf("\n", start) + 1 || body.length;
+  }
 }
 
 function fieldsOf(table: SourceTableSpec, columns: readonly string[]): string[] {
@@ -84,6 +90,11 @@ function findHeader(body: Buffer, table: SourceTableSpec | undefined): Header {
       const [names = []] = parseAll(line, { ...DIALECT, delimiter, skip_records_with_error: true });
       const fields = names.map((name) => known.find((field) => tidy(field) === tidy(name)) ?? tidy(name));
       if (!hasKey(fields)) continue;
+      if (fields.some((field) => field.length > NAME_LENGTH_MAX)) {
+        throw new BadBody(
+          `Cannot read the CSV: a name in its header has more than ${NAME_LENGTH_MAX} characters (line ${index + 1})`,
+        );
+      }
       const twice = fields.find((field, at) => known.includes(field) && fields.indexOf(field) !== at);
       if (twice) throw new BadBody(`Cannot read the CSV: its header has ${twice} twice (line ${index + 1})`);
       return { line: index + 1, delimiter, fields };

@@ -31,7 +31,9 @@ export class Segments {
       starts,
       await openForAppend(pathOf(directory, starts.at(-1) ?? 0)),
     );
-    await segments.#recoverTail();
+    await segments
+      .#recoverTail()
+      .catch((error: unknown) => segments.close().then(() => Promise.reject(error)));
     return segments;
   }
 
@@ -93,7 +95,13 @@ export class Segments {
       this.end = frame.offset + frame.count;
     }
     if ((await this.active.stat()).size > this.activeBytes) {
-      await writeFile(`${path}.torn-${this.activeBytes}`, (await readFile(path)).subarray(this.activeBytes));
+      const rest = (await readFile(path)).subarray(this.activeBytes);
+      if (rest.some((_, at) => checkFrame(rest, at))) {
+        throw new Error(
+          `${path} is damaged at byte ${this.activeBytes}, with records after it. Restore it, or cut it there to give them up`,
+        );
+      }
+      await writeFile(`${path}.torn-${this.activeBytes}`, rest);
       await this.active.truncate(this.activeBytes);
     }
     // A killed process may have written frames that it never synced, and they are about to be read.

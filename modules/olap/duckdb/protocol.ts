@@ -43,6 +43,8 @@ export interface Database {
   close(): Promise<void>;
 }
 
+export const OUT_OF_MEMORY = /Out of Memory|failed to (pin|allocate)/i;
+
 export interface Call {
   readonly id: number;
   readonly database: number;

@@ -35,10 +35,10 @@ function startWorker(): Worker {
     if ("error" in outcome) reply?.reject(new Error(`DuckDB: ${outcome.error}`));
     else reply?.resolve(outcome.result);
   });
-  started.on("error", (error) => {
-    worker = undefined;
+  const fail = (error: unknown): void => {
+    if (worker === started) worker = undefined;
     for (const reply of waiting.values()) reply.reject(error);
     waiting.clear();
-  });
-  return started;
+  };
+  return started.on("error", fail).on("exit", () => fail(new Error("DuckDB's thread has ended")));
 }

@@ -1,12 +1,12 @@
 import type { Row, TableSchema } from "../../model/mod.ts";
-import type { Plan } from "../../query/mod.ts";
+import { type Plan, QueryError } from "../../query/mod.ts";
 import type { BatchMark, Sink, TableChanges } from "../sink.ts";
 import { compile, compileCount, rowReader } from "../sql/compiler.ts";
 import { blockMaker } from "./blocks.ts";
 import { DuckDbDialect } from "./dialect.ts";
 import { Labels } from "./labels.ts";
 import { LABELS, LAST_BATCH } from "./layout.ts";
-import type { Block, Statement } from "./protocol.ts";
+import { type Block, OUT_OF_MEMORY, type Statement } from "./protocol.ts";
 import { type Remote, remoteDatabase } from "./remote.ts";
 
 export interface DuckDbOptions {
@@ -48,7 +48,7 @@ export class DuckDbSink implements Sink {
   }
 
   async write(mark: BatchMark, tables: readonly TableChanges[]): Promise<void> {
-    if (mark.number <= this.lastNumber) return;
+    if (mark.number <= this.lastNumber) return this.#sent.then(() => this.#committed);
     this.lastNumber = mark.number;
     const sent = this.#sent.then(async () => {
       if (!this.labels.allCached) await this.#committed.then(() => this.labels.load(tables));
@@ -99,7 +99,11 @@ export class DuckDbSink implements Sink {
       return await this.remote("select", [statement, ticket]);
     } catch (error) {
       signal?.throwIfAborted();
-      throw error;
+      if (!OUT_OF_MEMORY.test(String(error))) throw error;
+      throw new QueryError(
+        "result_too_large",
+        "The query needs more memory than there is: narrow it, or raise FRESHET_SINK_MEMORY_MB",
+      );
     } finally {
       signal?.removeEventListener("abort", cancel);
     }

@@ -6,8 +6,7 @@ import type { Database, Statement, Write } from "../protocol.ts";
 import { select } from "./select.ts";
 import { Writer } from "./writer.ts";
 
-/** A checkpoint stops writes while it rewrites each table's last row group, so both are kept small. */
-const CHECKPOINT_WAL_SIZE = "32MB";
+/** An eighth of DuckDB's usual, since each checkpoint rewrites the last row group of every table. */
 const ROW_GROUP_ROWS = 16_384;
 
 export class LocalDatabase implements Database {
@@ -23,14 +22,16 @@ export class LocalDatabase implements Database {
       temp_directory: `${path}.tmp`,
       // One core is the main thread's.
       threads: String(Math.max(1, availableParallelism() - 1)),
-      checkpoint_threshold: process.env.XC ?? CHECKPOINT_WAL_SIZE,
       autoinstall_known_extensions: "false",
       autoload_known_extensions: "false",
     });
     const connection = await instance.connect();
-    const options = `STORAGE_VERSION 'v2.0.0', ROW_GROUP_SIZE ${process.env.XR ?? ROW_GROUP_ROWS}`;
+    const options = `STORAGE_VERSION 'v2.0.0', ROW_GROUP_SIZE ${ROW_GROUP_ROWS}`;
     await connection.run(`ATTACH ${literal(path)} AS ${CATALOG} (${options}); USE ${CATALOG}`);
-    this.#open = { instance, writer: new Writer(connection) };
+    this.#open = {
+      instance,
+      writer: new Writer(connection, () => this.#stopQueries("Out of Memory for writes")),
+    };
   }
 
   prepare(tables: readonly TableSchema[]): Promise<void> {
@@ -53,10 +54,14 @@ export class LocalDatabase implements Database {
   }
 
   async close(): Promise<void> {
-    for (const { controller } of this.#running.values()) controller.abort();
-    await Promise.allSettled(this.#running.keys());
+    await this.#stopQueries("the database is closing");
     await this.#parts.writer.close();
     this.#parts.instance.closeSync();
+  }
+
+  #stopQueries(reason: string): Promise<unknown> {
+    for (const { controller } of this.#running.values()) controller.abort(new Error(reason));
+    return Promise.allSettled(this.#running.keys());
   }
 
   get #parts(): { readonly instance: DuckDBInstance; readonly writer: Writer } {

@@ -9,7 +9,7 @@ import { type Block, NULL_LENGTH, STRING_BYTES } from "../protocol.ts";
 const TYPES = { BIGINT, BOOLEAN, INTEGER, UBIGINT, VARCHAR };
 const VECTOR_ROWS = duckdb.vector_size();
 
-const scratch = new ArrayBuffer(VECTOR_ROWS * 8);
+const scratch = new ArrayBuffer(VECTOR_ROWS * STRING_BYTES);
 const [bytes, words] = [new Uint8Array(scratch), new Int32Array(scratch)];
 const validity = new Uint8Array(VECTOR_ROWS / 8);
 
@@ -71,14 +71,15 @@ function fillNumbers(vector: Vector, type: StoredType, values: Float64Array): vo
   if (nulls > 0) copyValidity(vector);
 }
 
-function fillShortTexts(vector: Vector, slots: Int32Array<ArrayBuffer>): void {
+function fillShortTexts(vector: Vector, slots: Int32Array): void {
+  words.set(slots);
   let nulls = 0;
   for (let slot = 0; slot < slots.length; slot += STRING_BYTES / 4) {
     if (slots[slot] !== NULL_LENGTH) continue;
-    slots[slot] = 0;
+    words[slot] = 0;
     markNull(slot / (STRING_BYTES / 4), nulls++);
   }
-  duckdb.copy_data_to_vector(vector, 0, slots.buffer, slots.byteOffset, slots.byteLength);
+  duckdb.copy_data_to_vector(vector, 0, scratch, 0, slots.byteLength);
   if (nulls > 0) copyValidity(vector);
 }
 

@@ -1,0 +1,4 @@
+/** Half of a surrogate pair has no UTF-8, and decoders drop a leading byte order mark, so neither would come back as stored. */
+export function storable(text: string): string {
+  return text.toWellFormed().replace(/^\ufeff+/, "");
+}

@@ -22,23 +22,14 @@ lint: install
 format: install
 	@exec bun --bun x biome check --write .
 
-bench: install
+bench: install deno
 	@exec bun test/bench/main.ts $(ARGS)
 
 install: bun
 	@exec bun install --frozen-lockfile --silent
 
 bun:
-	@$(call need,bun,$(BUN_VERSION))
+	@infra/runtime.sh bun $(BUN_VERSION)
 
 deno:
-	@$(call need,deno,$(DENO_VERSION))
-
-# Keeps a runtime on the PATH that is at least version $(2), and installs that version otherwise.
-define need
-have=$$($(1) -v 2>/dev/null | tr -dc '0-9.'); \
-if [ "$$(printf '%s\n' $(2) "$${have:-0}" | sort -V | head -1)" != $(2) ]; then \
-	echo "Installing $(1) $(2) into .tools/"; \
-	mkdir -p .tools/$(1) && npm install --silent --prefix .tools/$(1) $(1)@$(2); \
-fi
-endef
+	@infra/runtime.sh deno $(DENO_VERSION)

@@ -11,7 +11,7 @@ export const checkpointIn = (state: State): Checkpoint =>
   state.note<Checkpoint>("checkpoint", { batch: 0, position: {} });
 
 /** These two bound how much is replayed after a crash, and how long packing holds the event loop. */
-const INTERVAL_MS = Number(process.env.XI ?? 1000);
+const INTERVAL_MS = 1500;
 const DIRTY_KEYS_MAX = 150_000;
 
 /** Saves the state now and then. It never gets ahead of the sink, and the log covers the rest. */

@@ -3,6 +3,7 @@ import { program } from "commander";
 import { RUNTIMES, startProcess } from "../support/process.ts";
 import { scratchFolder } from "../support/warehouse.ts";
 import { measureAnswers } from "./answers.ts";
+import { measureBareLoop } from "./bare-loop.ts";
 import { measureFreshness } from "./freshness.ts";
 import { benchmarkShop } from "./input.ts";
 import { metric, peakMemoryBytes, show } from "./measure.ts";
@@ -30,8 +31,10 @@ const start = () =>
 const shop = benchmarkShop(options);
 const input = prepareInput(shop, options.records, inputFolder.path);
 
+const bareRate = await measureBareLoop(input, inputFolder.path);
+
 await using server = await start();
-await measureThroughput(server, input);
+await measureThroughput(server, input, bareRate);
 await measureAnswers(server);
 await measureFreshness(server, shop, options);
 show("peak memory, after all of these", `${Math.round((await peakMemoryBytes(server)) / 1e6)} MB`);

@@ -29,7 +29,7 @@ export function prepareInput(shop, records, folder) {
 }
 
 /** From the first byte sent to the last row being queryable. */
-export async function measureThroughput(server, { files, records, expected }) {
+export async function measureThroughput(server, { files, records, expected }, bareRate) {
   const cpuBefore = await metric(server, "process_cpu_seconds_total");
   const queue = files.values();
   const sender = async () => {
@@ -48,6 +48,7 @@ export async function measureThroughput(server, { files, records, expected }) {
     "throughput",
     `${Math.round(records / (elapsedMs / 1000))} records/s (${(elapsedMs / 1000).toFixed(1)} s)`,
   );
+  show("throughput, as a share of the bare loop's", `${Math.round((1e5 * records) / elapsedMs / bareRate)}%`);
   show("CPU per record", `${((cpuSeconds * 1e6) / records).toFixed(1)} µs`);
   show("peak memory", `${Math.round((await peakMemoryBytes(server)) / 1e6)} MB`);
 }

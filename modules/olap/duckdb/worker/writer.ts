@@ -10,12 +10,12 @@ import { Chunks } from "./vectors.ts";
  * makes them few under a heavy load, and leaves them frequent under a light one.
  */
 const SMALL_TRANSACTION_ROWS = 10_000;
-const PAUSE_MS_PER_ROW = Number(process.env.XP ?? 0.01);
+const PAUSE_MS_PER_ROW = 0.01;
 const PAUSE_MS_MAX = 700;
 
 /** A checkpoint holds up writes, so under a light load each is kept short. Under a heavy one they are kept few. */
-const CHECKPOINT_BYTES_MIN = Number(process.env.XK ?? 8) * 2 ** 20;
-const TRANSACTIONS_PER_CHECKPOINT = 4;
+const CHECKPOINT_BYTES_MIN = 8 * 2 ** 20;
+const TRANSACTIONS_PER_CHECKPOINT = 6;
 
 const TRANSACTION_BYTES_MAX = 64 * 2 ** 20;
 const ATTEMPTS_MAX = 3;

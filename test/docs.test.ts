@@ -1,0 +1,47 @@
+import { expect, test } from "bun:test";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { ROOT } from "./support/process.ts";
+import { openWarehouse, scratchFolder } from "./support/warehouse.ts";
+
+const read = (page) => readFileSync(join(ROOT, page), "utf8");
+const blocks = (page, language) =>
+  Array.from(read(page).matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, "gs")), ([, code]) => code);
+
+test("the README's requests work, and its last one finds the order that it sent", async () => {
+  await using shop = await openWarehouse();
+  const answers = [];
+  for (const [, path, body] of read("README.md").matchAll(
+    /curl '?localhost:4700([^\s']+)'?(?: -d '([^']+)')?/g,
+  )) {
+    const response = await (body ? shop.post(path, body) : shop.request(path));
+    expect([path, response.status]).toEqual([path, 200]);
+    answers.push(await response.text());
+  }
+  expect(JSON.parse(answers.at(-1)).data).toMatchObject([{ "orders.count": 1, "orders.amount": 19.9 }]);
+});
+
+test("the API page's queries are answered", async () => {
+  await using shop = await openWarehouse();
+  const queries = blocks("docs/api.md", "json")
+    .map((code) => JSON.parse(code))
+    .filter((json) => json.measures);
+  expect(await Promise.all(queries.map(shop.query))).toEqual([[], []]);
+});
+
+test("the models page's model runs", async () => {
+  using folder = scratchFolder();
+  const path = join(folder.path, "model.ts");
+  writeFileSync(
+    path,
+    blocks("docs/models.md", "ts")[0].replace("freshet/model", Bun.resolveSync("freshet/model", ROOT)),
+  );
+  await using erp = await openWarehouse({ FRESHET_MODEL: path });
+  await erp.post(
+    "/v1/ingest/erp/invoice?wait=true",
+    "id;country;total;issued_at\n1;DE;12,50;2024-07-01 09:00",
+  );
+  expect(await erp.rows("invoices", ["total"], ["country", "time"])).toEqual([
+    ["DE", "2024-07-01T09:00:00+02:00", 12.5],
+  ]);
+});

@@ -17,9 +17,15 @@ export interface FrameHeader {
 
 export const countOf = (entry: Entry): number => entry.records.length + entry.rejections.length;
 
-export const sizeOf = ({ records, rejections }: Entry): number =>
-  records.reduce((size, record) => size + record.length, 0) +
-  rejections.reduce((size, { text, reason }) => size + text.length + reason.length, 0);
+const sizes = new WeakMap<Entry, number>();
+
+/** In characters. */
+export function sizeOf(entry: Entry): number {
+  return sizes.getOrInsertComputed(entry, ({ records, rejections }) => {
+    const rejected = rejections.reduce((size, { text, reason }) => size + text.length + reason.length, 0);
+    return records.reduce((size, record) => size + record.length, rejected);
+  });
+}
 
 /** Fresh memory costs a page fault for every few records, so the buffers that entries are laid out in are used again. */
 const spareBuffers: Buffer[] = [];

@@ -21,22 +21,22 @@ import { orderStatusLog } from "./dwd/order-status.ts";
 import { paymentInfo } from "./dwd/payment.ts";
 import { refundPayments } from "./dwd/refund-payment.ts";
 
+// The tables that no cube reads. Those that one does are stored without being named.
+const dimensions = [users, devices, activities, activityRules, dictionary];
+const details = [
+  orderInfo,
+  orderDetail,
+  orderDetailActivities,
+  orderDetailCoupons,
+  orderStatusLog,
+  paymentInfo,
+  refundPayments,
+];
+
 /** The warehouse of a shop with gmall's schema and app log. */
 export const commerce = model({
   timezone: "Asia/Shanghai",
-  // The tables behind the cubes are stored too.
-  tables: [
-    ...[users, devices, activities, activityRules, dictionary],
-    ...[
-      orderInfo,
-      orderDetail,
-      orderDetailActivities,
-      orderDetailCoupons,
-      orderStatusLog,
-      paymentInfo,
-      refundPayments,
-    ],
-  ],
+  tables: [...dimensions, ...details],
   cubes: [...tradeCubes, ...trafficCubes, ...nameCubes],
   reports: [overview, hourly, funnel, regions, ...rankings, topKeywords, ...riskReports],
 });

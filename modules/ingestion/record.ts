@@ -9,7 +9,7 @@ export interface RawRecord {
   readonly line: number;
   readonly text: string;
   /** Why it cannot be read, if that is already plain. */
-  readonly problem?: string;
+  readonly problem?: string | undefined;
 }
 
 /** A record that was not used, without its secrets. */

@@ -1,5 +1,5 @@
 import type { Zone } from "../calendar/mod.ts";
-import type { Arrival, Entry, RawRecord } from "../ingestion/mod.ts";
+import type { Arrival, Entry, RawRecord, Rejection } from "../ingestion/mod.ts";
 import {
   BadRecord,
   mayHoldLongNumber,
@@ -66,21 +66,29 @@ export class Decoder {
     const reader = this.#readers.get(into.arrival.source)?.open(into);
     const usable: string[] = [];
     if (!reader) return usable;
-    for (const { line, text, problem } of records) {
-      const attempt = problem ? this.#refuse(text, problem) : this.#read(reader, text);
-      const { problems } = attempt.outcome;
-      if (attempt.outcome.usable)
-        usable.push(attempt.text.includes("\n") ? attempt.text.replaceAll("\n", " ") : attempt.text);
-      if (problems.length === 0) continue;
-      const more =
-        problems.length > PROBLEMS_SHOWN_MAX ? [`and ${problems.length - PROBLEMS_SHOWN_MAX} more rows`] : [];
-      const reason = [...problems.slice(0, PROBLEMS_SHOWN_MAX), ...more].join("; ");
-      // Text with no names in it, such as a line of CSV, does not show where its secrets are.
-      const opaque = this.#withSecrets.has(into.arrival.source) && !/["']\s*:/.test(attempt.text);
-      const shown = opaque ? reason.replace(/(valid JSON|JSON object).*/s, "$1") : reason;
-      into.rejections.push({ line, reason: `${shown} (line ${line})`, text: opaque ? "" : attempt.text });
+    for (const record of records) {
+      const { text, outcome } = record.problem
+        ? this.#refuse(record.text, record.problem)
+        : this.#read(reader, record.text);
+      if (outcome.usable) usable.push(text.includes("\n") ? text.replaceAll("\n", " ") : text);
+      if (outcome.problems.length > 0)
+        into.rejections.push(this.#rejection(into.arrival, record.line, text, outcome));
     }
     return usable;
+  }
+
+  #rejection({ source }: Arrival, line: number, text: string, { problems }: Outcome): Rejection {
+    const unshown = problems.length - PROBLEMS_SHOWN_MAX;
+    const reason =
+      problems.slice(0, PROBLEMS_SHOWN_MAX).join("; ") + (unshown > 0 ? `; and ${unshown} more rows` : "");
+    if (!this.#withSecrets.has(source) || /["']\s*:/.test(text))
+      return { line, reason: `${reason} (line ${line})`, text };
+    // Text with no names in it, such as a line of CSV, does not show where its secrets are.
+    return {
+      line,
+      reason: `${reason.replace(/(valid JSON|JSON object).*/s, "$1")} (line ${line})`,
+      text: "",
+    };
   }
 
   #read(reader: RecordReader, original: string, careful = mayHoldUnstorable(original)): Attempt {

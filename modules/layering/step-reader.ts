@@ -7,6 +7,7 @@ import { fieldSources, pathsOf } from "./fields.ts";
 import type { Image, KeyedStep, Step } from "./step.ts";
 
 type ReadImage = (raw: JsonObject, dialect: Dialect, absent: null | undefined) => Image;
+type Add = (operation: Operation, image: Image, old?: Image | null, movedFrom?: string | null) => void;
 
 /** Reads the rows of one source table's messages as steps of single keys. */
 export class StepReader {
@@ -31,29 +32,26 @@ export class StepReader {
     const { operation, dialect } = message;
     const { row } = images;
     if (!isObject(row)) throw new BadRecord("the row must be an object");
-    const add = (
-      operation: Operation,
-      image: Image,
-      old: Image | null,
-      movedFrom: string | null = null,
-    ): void => {
+    const add: Add = (operation, image, old = null, movedFrom = null) => {
       const step = stepOf(message, images, receivedMs, operation, image, old);
       steps.push({ key: this.#requireKey(image), step, movedFrom });
     };
 
     if (operation === "delete") {
-      add(operation, this.#tolerantly(row, dialect) ?? this.#readKey(row, dialect, undefined), null);
-      return;
-    }
-    const image = this.#readImage(row, dialect, operation === "update" ? undefined : null);
-    if (operation !== "update" || !isObject(images.old)) {
+      add(operation, this.#tolerantly(row, dialect) ?? this.#readKey(row, dialect, undefined));
+    } else if (operation === "update" && isObject(images.old)) {
+      this.#readUpdate(row, images.old, dialect, add);
+    } else {
+      const image = this.#readImage(row, dialect, operation === "update" ? undefined : null);
       this.#requireEventTime(image);
-      add(operation, image, null);
-      return;
+      add(operation, image);
     }
+  }
 
-    const whole = this.#tolerantly(images.old, dialect);
-    const old = whole ?? this.#readKey(images.old, dialect, undefined);
+  #readUpdate(row: JsonObject, earlier: JsonObject, dialect: Dialect, add: Add): void {
+    const image = this.#readImage(row, dialect, undefined);
+    const readableOld = this.#tolerantly(earlier, dialect);
+    const old = readableOld ?? this.#readKey(earlier, dialect, undefined);
     for (const name of this.#names) {
       // A tool that leaves out nulls shows a column that became one only by its old value.
       if (image[name] === undefined && old[name] !== undefined) {
@@ -62,22 +60,30 @@ export class StepReader {
     }
     this.#requireEventTime(image);
     if (this.table.key.every((name) => (old[name] ?? image[name]) === image[name])) {
-      add(operation, image, whole);
+      add("update", image, readableOld);
       return;
     }
 
     this.#requireKey(image);
-    const before = Object.fromEntries(
-      this.#names.map((name) => [name, old[name] === undefined ? image[name] : old[name]]),
-    );
-    // A whole image has its event time, or at least some column that did not change.
-    const telling = this.table.eventTime.length > 0 ? this.table.eventTime : this.#names;
-    const minimal = telling.every(
-      (name) => image[name] === undefined || (old[name] !== undefined && telling === this.#names),
-    );
-    add("delete", before, null);
-    if (minimal) add("insert", image, null, this.#requireKey(before));
-    else add("insert", Object.fromEntries(this.#names.map((name) => [name, image[name] ?? null])), null);
+    const before = this.#imageOf((name) => (old[name] === undefined ? image[name] : old[name]));
+    add("delete", before);
+    if (this.#isMinimal(image, old)) add("insert", image, null, this.#requireKey(before));
+    else
+      add(
+        "insert",
+        this.#imageOf((name) => image[name] ?? null),
+      );
+  }
+
+  /** A whole image has its event time, or failing that some column that did not change. */
+  #isMinimal(image: Image, old: Image): boolean {
+    const { eventTime } = this.table;
+    if (eventTime.length > 0) return eventTime.every((name) => image[name] === undefined);
+    return this.#names.every((name) => image[name] === undefined || old[name] !== undefined);
+  }
+
+  #imageOf(valueIn: (column: string) => Image[string]): Image {
+    return Object.fromEntries(this.#names.map((name) => [name, valueIn(name)]));
   }
 
   /** Names a row in an error, by its key if that much can be read. */

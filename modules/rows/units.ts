@@ -10,7 +10,11 @@ export function toUnits(numeral: string, scale: number): number | "not a number"
   const point = whole.length + Number(exponent) + scale;
   const digits = "0".repeat(Math.max(0, -point)) + (whole + fraction).padEnd(point, "0");
   const rest = digits.slice(Math.max(0, point));
-  if (!NOISE.test(rest)) return "too fine";
+  if (!NOISE.test(rest)) {
+    // Debezium widens a FLOAT's 3.14 to 3.140000104904175.
+    const nearest = Math.round(Number(numeral) * 10 ** scale);
+    return rest.length > 6 && Math.fround(nearest / 10 ** scale) === Number(numeral) ? nearest : "too fine";
+  }
   const units = Number(digits.slice(0, Math.max(0, point))) + (rest[0] === "9" ? 1 : 0);
   if (!Number.isSafeInteger(units)) return "too large";
   return sign === "-" && units !== 0 ? -units : units;

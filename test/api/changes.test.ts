@@ -30,7 +30,7 @@ describe("values", () => {
       canal("order_info", "INSERT", [order(2, { total_amount: "7.90", create_time: `${NOON}.000000` })]),
       created(3, "AxY=", NOON_AS_UTC),
       created(4, "7.90", NOON_AS_UTC * 1000),
-      created(5, 7.9, "2024-03-05T12:00:00Z"),
+      created(5, Math.fround(7.9), "2024-03-05T12:00:00Z"),
       {
         database: "shop",
         tableName: "order_info",

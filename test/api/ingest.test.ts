@@ -227,6 +227,19 @@ describe("bare rows", () => {
     );
   });
 
+  test("thousands marks are read where they cannot be decimals, and refused where they could", async () => {
+    await using shop = await openWarehouse();
+    const amounts = ["1.234,50", "1,234.50", "1\u00a0234,50", "１２３４．５０", "1.200"];
+    const { errors } = await postFor(
+      shop,
+      "cdc/order_info",
+    )(["id;total_amount;create_time", ...amounts.map((amount, id) => `${id};${amount};${NOON}`)].join("\n"));
+    expect(errors).toEqual([
+      { line: 6, reason: expect.stringContaining("1.200, which may be thousands or decimals") },
+    ]);
+    expect(await shop.rows("orders", ["amount"])).toEqual([[4938]]);
+  });
+
   test("a quote that is never closed costs no row before or after it", async () => {
     await using shop = await openWarehouse();
     const rows = Array.from({ length: 9000 }, (_, id) => (id === 5500 ? `${id},"oops` : `${id},${NOON}`));

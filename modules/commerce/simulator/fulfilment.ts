@@ -1,15 +1,9 @@
+import { ORDER_STATUS } from "../codes.ts";
 import { type Order, PAYMENT_WINDOW_MS } from "./checkout.ts";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "./clock.ts";
 import { wakingDelayMs } from "./rhythm.ts";
 import type { Shop, Story } from "./shop.ts";
 
-const STATUS = {
-  paid: "1002",
-  cancelled: "1003",
-  finished: "1004",
-  refunding: "1005",
-  refunded: "1006",
-} as const;
 const PAYMENT_TYPES: string[] = ["1101", "1102", "1102", "1103"];
 const REFUND_REASONS: string[][] = [
   ["1306", "想了想还是不需要"],
@@ -133,8 +127,8 @@ function* complain(shop: Shop, { row, user }: Order): Story {
   shop.database.insert("complaint_info", { user_id: user.row.id, order_id: row.id, reason });
 }
 
-function setStatus({ clock, database }: Shop, { row }: Order, status: keyof typeof STATUS): void {
-  const change = { order_status: STATUS[status], operate_time: clock.nowMs };
+function setStatus({ clock, database }: Shop, { row }: Order, status: keyof typeof ORDER_STATUS): void {
+  const change = { order_status: ORDER_STATUS[status], operate_time: clock.nowMs };
   database.update(row, change);
   database.insert("order_status_log", { order_id: row.id, ...change });
 }

@@ -45,7 +45,7 @@ export async function unwrap(body: Buffer): Promise<Buffer> {
 }
 
 export function looksLikeJson(body: Buffer): boolean {
-  return /^\s*([[{]|$)/.test(body.toString("latin1", 0, 1024));
+  return /^\s*([[{]|$)|\n\s*\{\s*"[^"]/.test(body.toString("latin1", 0, 1024));
 }
 
 function startsWith(bytes: Buffer, prefix: readonly number[]): boolean {

@@ -5,6 +5,7 @@ import type { SourceTableSpec } from "../../model/mod.ts";
 import { RECORD_BYTES_MAX } from "../limits.ts";
 import type { RawRecord } from "../record.ts";
 import { BadBody } from "./body.ts";
+import { plainNumber } from "./csv-numbers.ts";
 import { slicesOf } from "./slices.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
@@ -112,11 +113,11 @@ function recordMaker(
 ): (line: number, cells: string[]) => RawRecord {
   const { fields, delimiter } = header;
   const named = fields.findLastIndex((field) => field !== "") + 1;
-  const decimals = Object.keys(table?.columns ?? {}).filter(
-    (name) => table?.columns[name]?.type.kind === "decimal",
+  const columns = Object.entries(table?.columns ?? {});
+  const numeric = columns.flatMap(([name, { type }]) =>
+    type.kind === "decimal" || type.kind === "integer" ? name : [],
   );
-  // Spreadsheets separate with semicolons where the comma is the decimal mark.
-  const withDecimalComma = new Set(table && delimiter === ";" ? fieldsOf(table, decimals) : []);
+  const numbers = new Set(table ? fieldsOf(table, numeric) : []);
 
   return (line, cells) => {
     if (cells.length < named || cells.slice(fields.length).some((cell) => cell.trim() !== "")) {
@@ -124,13 +125,15 @@ function recordMaker(
       const text = table?.source.secrets.length === 0 ? JSON.stringify(cells) : "";
       return { line, text, problem: `it has ${cells.length} cells, and the header has ${named}` };
     }
-    const row = fields.flatMap((field, index) => {
+    const row: Record<string, string | null> = Object.create(null);
+    let problem: string | undefined;
+    for (const [index, field] of fields.entries()) {
       const cell = (cells[index] ?? "").trim();
-      const value = withDecimalComma.has(field)
-        ? cell.replace(/^([-+]?\d+),(\d{1,2}|\d{4,})$/, "$1.$2")
-        : cell;
-      return field === "" ? [] : [[field, NULLS.has(cell) ? null : value]];
-    });
-    return { line, text: JSON.stringify(Object.fromEntries(row)) };
+      const value = numbers.has(field) ? plainNumber(cell, delimiter) : cell;
+      if (value === null)
+        problem = `${field} is ${cell}, which may be thousands or decimals: save it with no thousands mark`;
+      if (field !== "") row[field] = NULLS.has(cell) ? null : (value ?? cell);
+    }
+    return { line, text: JSON.stringify(row), problem };
   };
 }

@@ -89,7 +89,7 @@ export class Writer {
     const rows = blocks.reduce((sum, block) => sum + block.count, 0);
     const statements = [
       `SET checkpoint_threshold = '${Math.max(CHECKPOINT_BYTES_MIN, bytes * TRANSACTIONS_PER_CHECKPOINT)}B'`,
-      // An UPDATE would keep DuckDB from checkpointing while any query runs.
+      // After an UPDATE, DuckDB may put off a checkpoint for as long as any query runs.
       `DELETE FROM ${LAST_BATCH}`,
       `INSERT INTO ${LAST_BATCH} VALUES (${literal(writes.at(-1)?.mark ?? "null")})`,
     ];

@@ -2,7 +2,7 @@ import { nextBodies } from "./input.ts";
 import { deliver, percentile, show } from "./measure.ts";
 
 const TICK_MS = 20;
-const POLL_PAUSE_MS = 10;
+const POLL_PAUSE_MS = 30;
 const FIRST_PROBE_ID = 900_000_000_000;
 
 const wallClock = (timeMs) => new Date(timeMs + 8 * 3_600_000).toISOString().slice(0, 19).replace("T", " ");

@@ -9,7 +9,7 @@ import { Chunks } from "./vectors.ts";
  * A transaction has a fixed cost for each table. Pausing after a large one, in proportion to its rows,
  * makes them few under a heavy load, and leaves them frequent under a light one.
  */
-const SMALL_TRANSACTION_ROWS = 10_000;
+const SMALL_TRANSACTION_ROWS = 25_000;
 const PAUSE_MS_PER_ROW = 0.01;
 const PAUSE_MS_MAX = 700;
 

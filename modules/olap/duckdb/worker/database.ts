@@ -22,6 +22,8 @@ export class LocalDatabase implements Database {
       temp_directory: `${path}.tmp`,
       // One core is the main thread's.
       threads: String(Math.max(1, availableParallelism() - 1)),
+      // Merging row groups to drop deleted rows lengthens a checkpoint, so each does little of it.
+      max_vacuum_tasks: "1",
       autoinstall_known_extensions: "false",
       autoload_known_extensions: "false",
     });

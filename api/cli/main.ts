@@ -20,7 +20,7 @@ function amount(text: string): number {
 
 const program = new Command("freshet")
   .description(
-    "A real-time data warehouse in one process. Settings are FRESHET_* variables: see docs/settings.md",
+    "A real-time data warehouse in one process. Settings are FRESHET_* variables: see docs/running.md",
   )
   .version(manifest.version);
 

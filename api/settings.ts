@@ -4,7 +4,7 @@ import { SetupError } from "./errors.ts";
 
 const UNIT_MS: Record<string, number> = { s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
 
-export const duration = z
+const duration = z
   .string()
   .regex(/^(forever|\d+[smhdw])$/, "must be forever, or a number with s, m, h, d or w, such as 30d")
   .transform((text) =>

@@ -51,10 +51,11 @@ function arrivalOf({ req }: Context, { parts }: Warehouse): Arrival {
 
 /** Rows of an unknown table are kept in the log, but a sender who typed the name should hear of it. */
 function warningsFor({ source, snapshot }: Arrival, { parts }: Warehouse): { warnings?: string[] } {
+  if (!snapshot) return {};
   const tables = parts.model.sourceTables.flatMap((table) =>
     table.source.name === source ? table.name : [],
   );
-  if (!snapshot || tables.includes(snapshot.table)) return {};
+  if (tables.includes(snapshot.table)) return {};
   return {
     warnings: [
       `The model has no table ${snapshot.table}, so no query shows these rows. ${suggest(snapshot.table, tables)}`,

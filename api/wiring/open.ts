@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Hono } from "hono";
-import { type Logger, pino } from "pino";
+import { pino } from "pino";
 import { Zone } from "../../modules/calendar/mod.ts";
 import { DiskLog } from "../../modules/ingestion/mod.ts";
 import type { Model } from "../../modules/model/mod.ts";
@@ -18,7 +18,6 @@ export interface Freshet {
   readonly app: Hono;
   readonly warehouse: Warehouse;
   readonly folder: DataFolder;
-  readonly logger: Logger;
   /** Lets commands on this machine in without the admin token. */
   readonly localToken: string;
   close(): Promise<void>;
@@ -62,7 +61,6 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
       app,
       warehouse,
       folder,
-      logger,
       localToken,
       close: () => warehouse.close().finally(() => folder.close()),
     };

@@ -43,13 +43,10 @@ export class LedgerRules {
       if (!this.#identical(other, step)) continue;
       // Snapshots that tie go by arrival, so one that comes again moves to the end.
       if (step.operation === "snapshot") ledger.splice(end - 1, 0, ...ledger.splice(at, 1));
-      if (
-        !happensAgain(
-          step,
-          ledger.slice(0, end).filter((earlier) => compareSteps(earlier, step) === 0),
-        )
-      )
-        return;
+      // A step with an identity of its own cannot happen twice.
+      if (step.leaves === null) return;
+      const moment = ledger.slice(0, end).filter((earlier) => compareSteps(earlier, step) === 0);
+      if (!happensAgain(step, moment)) return;
       break;
     }
     ledger.splice(end, 0, step);

@@ -32,13 +32,20 @@ export function endOfMoment(
 /** With no identity to go by, a change identical to one of these is a new one if it starts from the row as it stands. */
 export function happensAgain({ leaves, enters }: Step, moment: readonly Step[]): boolean {
   if (leaves === enters) return false;
-  const surplus = new Map<bigint | null, number>();
-  for (const step of moment) {
-    surplus.set(step.enters, (surplus.get(step.enters) ?? 0) + 1);
-    surplus.set(step.leaves, (surplus.get(step.leaves) ?? 0) - 1);
-  }
+  const surplus = surplusOf(
+    moment.map((step) => step.enters),
+    moment.map((step) => step.leaves),
+  );
   const loops = surplus.values().every((count) => count === 0);
   return loops ? moment.at(-1)?.enters === leaves : (surplus.get(leaves) ?? 0) > 0;
+}
+
+/** For each image, how many more times it is entered than left. */
+function surplusOf<T>(entered: readonly T[], left: readonly T[]): Map<T, number> {
+  const surplus = new Map<T, number>();
+  for (const image of entered) surplus.set(image, (surplus.get(image) ?? 0) + 1);
+  for (const image of left) surplus.set(image, (surplus.get(image) ?? 0) - 1);
+  return surplus;
 }
 
 type EarlierValue = (step: Step, column: string) => Value | undefined;
@@ -60,15 +67,12 @@ function lastStep(
 ): Step {
   const named = (image: Image): string => JSON.stringify(columns.map((name) => image[name]));
   const entered = steps.map((step) => (step.operation === "delete" ? ABSENT : named(step.image)));
-  const surplus = new Map<string, number>();
-  const add = (image: string, count: number): unknown =>
-    surplus.set(image, (surplus.get(image) ?? 0) + count);
-  for (const image of entered) add(image, 1);
-  for (const step of steps) {
-    const left = columns.map((name) => earlier(step, name));
-    if (step.operation === "insert") add(ABSENT, -1);
-    else if (!left.includes(undefined)) add(JSON.stringify(left), -1);
-  }
+  const left = steps.flatMap((step) => {
+    if (step.operation === "insert") return ABSENT;
+    const values = columns.map((name) => earlier(step, name));
+    return values.includes(undefined) ? [] : JSON.stringify(values);
+  });
+  const surplus = surplusOf(entered, left);
 
   const entering = (test: (image: string) => boolean): Step[] =>
     steps.filter((_, at) => test(entered[at] ?? ABSENT));

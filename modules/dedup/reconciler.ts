@@ -3,7 +3,7 @@
 // Keeps: a ledger of recent steps for each key, deleted ones too; all its steps if history is asked for.
 // Frees: steps that later ones have made irrelevant.
 import type { Step, TableInput } from "../layering/mod.ts";
-import type { Row, SourceTableNode, SourceTableSpec } from "../model/mod.ts";
+import { fullNameOf, type Row, type SourceTableNode, type SourceTableSpec } from "../model/mod.ts";
 import { type Change, emit, type SameRow, sameIn } from "../rows/mod.ts";
 import type { Cell, Space, State } from "../state/mod.ts";
 import { Bootstraps } from "./bootstraps.ts";
@@ -24,7 +24,7 @@ export class Reconciler {
   readonly #keepsHistory: boolean;
 
   constructor(table: SourceTableSpec, views: readonly SourceTableNode[], state: State) {
-    const name = `${table.source.name}/${table.name}`;
+    const name = fullNameOf(table);
     const columns = Object.keys(table.columns);
     this.#views = views.map((node) => ({ node, same: sameIn(Object.keys(node.columns)) }));
     this.#rules = new LedgerRules(columns);

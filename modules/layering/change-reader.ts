@@ -1,7 +1,7 @@
 import type { Zone } from "../calendar/mod.ts";
 import type { BootstrapMarker, ChangeMessage } from "../ingestion/mod.ts";
 import { BadRecord, isObject, PLAIN, payloadOf, readEnvelope, Secrets, tableOf } from "../ingestion/mod.ts";
-import type { ChangeSourceSpec, Model } from "../model/mod.ts";
+import { type ChangeSourceSpec, fullNameOf, type Model } from "../model/mod.ts";
 import type { Decoded } from "./decoded.ts";
 import { type Outcome, type RecordReader, type SourceReader, USED } from "./record-reader.ts";
 import type { DatabaseRoutes } from "./routes.ts";
@@ -23,7 +23,7 @@ export class ChangeReader implements SourceReader {
     for (const table of model.sourceTables.filter((table) => table.source === source)) {
       this.#tables.set(table.name, {
         reader: new StepReader(table, zone),
-        path: `${source.name}/${table.name}`,
+        path: fullNameOf(table),
       });
     }
   }

@@ -1,13 +1,10 @@
 import type { Zone } from "../calendar/mod.ts";
 import { BadRecord } from "../ingestion/mod.ts";
-import type { Column, Columns } from "../model/mod.ts";
+import { type Columns, pathsOf } from "../model/mod.ts";
 import { SHORTCUTS, valueReader } from "./values.ts";
 
 /** Where generated code finds a field, and what an error calls it. */
 export type Locate = (path: string) => { readonly source: string; readonly name: string };
-
-export const pathsOf = (name: string, column: Column | undefined): readonly string[] =>
-  column?.reading.paths ?? [name];
 
 /**
  * Source for `generate` that reads each column out of parsed JSON, with its helpers added to `scope`.

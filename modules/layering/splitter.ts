@@ -1,8 +1,8 @@
 import type { Zone } from "../calendar/mod.ts";
 import { BadRecord, isObject, PLAIN, show } from "../ingestion/mod.ts";
-import type { EventSourceSpec, SplitNode } from "../model/mod.ts";
+import { type EventSourceSpec, pathsOf, type SplitNode } from "../model/mod.ts";
 import { type Change, generate, objectSource } from "../rows/mod.ts";
-import { fieldSources, type Locate, pathsOf } from "./fields.ts";
+import { fieldSources, type Locate } from "./fields.ts";
 
 /**
  * Adds a record's rows to `outputs`, which has a list for each split, and gives its time, if the source has one.

@@ -1,9 +1,9 @@
 import type { Zone } from "../calendar/mod.ts";
 import type { ChangeMessage, Dialect, JsonObject, Operation, RowImages } from "../ingestion/mod.ts";
 import { BadRecord, isObject } from "../ingestion/mod.ts";
-import type { Columns, Row, SourceTableSpec } from "../model/mod.ts";
+import { type Columns, pathsOf, type Row, type SourceTableSpec } from "../model/mod.ts";
 import { generate, hashText, type KeyOf, keyOf, objectSource } from "../rows/mod.ts";
-import { fieldSources, pathsOf } from "./fields.ts";
+import { fieldSources } from "./fields.ts";
 import type { Image, KeyedStep, Step } from "./step.ts";
 
 type ReadImage = (raw: JsonObject, dialect: Dialect, absent: null | undefined) => Image;

@@ -56,7 +56,12 @@ export class Column<V extends Value = Value> {
 export type Columns = Record<string, Column>;
 export type RowOf<C extends Columns> = { [Name in keyof C]: C[Name]["value"] };
 
-/** An identifier of any length, kept as text and sorted like a number (9 before 11). */
+/** The fields of a source record that a column is read from, to try in turn. */
+export function pathsOf(name: string, column: Column | undefined): readonly string[] {
+  return column?.reading.paths ?? [name];
+}
+
+/** An identifier, kept as text and sorted like a number (9 before 11). */
 export const id = (): Column<string | null> => new Column({ kind: "id" });
 
 export const text = (): Column<string | null> => new Column({ kind: "text" });

@@ -1,4 +1,4 @@
-import { inputsOf, type Node, type Picks } from "./node.ts";
+import { fullNameOf, inputsOf, type Node, type Picks } from "./node.ts";
 import type { TableSpec } from "./table.ts";
 
 /**
@@ -16,7 +16,7 @@ export function originsOf(table: TableSpec, columns: readonly string[]): string[
 /** What must have been received for a step to have any rows. */
 function ofRows(node: Node): string[] {
   if (node.kind === "split") return [node.source.name];
-  if (node.kind === "sourceTable") return [`${node.table.source.name}/${node.table.name}`];
+  if (node.kind === "sourceTable") return [fullNameOf(node.table)];
   return (node.kind === "join" && node.mode !== "inner" ? [node.input] : inputsOf(node)).flatMap(ofRows);
 }
 

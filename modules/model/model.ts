@@ -1,6 +1,6 @@
 import type { Cube } from "./cube.ts";
 import { ModelError } from "./errors.ts";
-import { inputsOf, type Node, type SourceSpec, type SourceTableSpec } from "./node.ts";
+import { fullNameOf, inputsOf, type Node, type SourceSpec, type SourceTableSpec } from "./node.ts";
 import type { Report } from "./report.ts";
 import type { TableSpec } from "./table.ts";
 
@@ -42,7 +42,7 @@ export function model({ timezone = "UTC", cubes = [], reports = [], ...options }
     cubes: distinct("cubes", cubes),
     reports: distinct("reports", reports, (report) => report.path),
     sources: distinct<SourceSpec>("sources", [...eventSources, ...sourceTables.map((table) => table.source)]),
-    sourceTables: distinct("source tables", sourceTables, (table) => `${table.source.name}/${table.name}`),
+    sourceTables: distinct("source tables", sourceTables, fullNameOf),
     nodes: [...nodes],
   };
 }

@@ -103,6 +103,11 @@ export interface Lookup {
   readonly take: Picks;
 }
 
+/** `source/table`, under which its rows are counted, its state is stored, and lineage names it. */
+export function fullNameOf({ source, name }: SourceTableSpec): string {
+  return `${source.name}/${name}`;
+}
+
 export function shapeOf({ columns, key, carried, events }: Shape): Shape {
   return { columns, key, carried, events };
 }

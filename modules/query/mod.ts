@@ -4,6 +4,5 @@ export { QueryError, suggest } from "./errors.ts";
 export * from "./limits.ts";
 export { spanOf } from "./periods.ts";
 export * from "./plan.ts";
-export { planQuery } from "./planner.ts";
 export * from "./present.ts";
 export * from "./schema.ts";

@@ -97,7 +97,8 @@ export class Pipeline {
   async #reviseDimensions(flow: Flow, from: Position): Promise<void> {
     for (const index of this.#indexes.values()) {
       const changes = flow.get(index.dimension) ?? [];
-      const revisions = changes.length > 0 ? await index.apply(changes) : [];
+      if (changes.length === 0) continue;
+      const revisions = await index.apply(changes);
       for (const { table, steps } of this.#enrichers) {
         for (const step of steps.filter((step) => step.index === index)) {
           for (const revision of revisions) {

@@ -1,4 +1,5 @@
 import { countDistinct, countIf, cube, sum } from "../../model/mod.ts";
+import { PLACE } from "../dim/place.ts";
 import { carts } from "../dwd/cart.ts";
 import { comments } from "../dwd/comment.ts";
 import { complaints } from "../dwd/complaint.ts";
@@ -9,7 +10,6 @@ import { orders } from "../dws/order.ts";
 import { orderLines } from "../dws/order-line.ts";
 import { payments } from "../dws/payment.ts";
 
-const PLACE = ["province_id", "province", "region"] as const;
 const BUYER = ["user_id", "gender", "age", "age_band"] as const;
 const PRODUCT = ["sku_id", "sku_name", "spu_id", "spu", "brand_id", "brand"] as const;
 const CATEGORY = [

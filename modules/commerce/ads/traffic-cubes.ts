@@ -1,4 +1,5 @@
 import { countDistinct, cube } from "../../model/mod.ts";
+import { PLACE } from "../dim/place.ts";
 import { actions } from "../dwd/action.ts";
 import { displays } from "../dwd/display.ts";
 import { errors } from "../dwd/error.ts";
@@ -9,7 +10,6 @@ import { visitors } from "../dws/visitor.ts";
 
 const WHO = ["mid", "user_id", "channel"] as const;
 const DEVICE = ["device_brand", "device_model", "os", "app_version"] as const;
-const PLACE = ["province_id", "province", "region"] as const;
 const measures = { devices: countDistinct("mid"), users: countDistinct("user_id") };
 
 export const trafficCubes = [

@@ -2,6 +2,9 @@ import type { Enriched, Row } from "../../model/mod.ts";
 import { provinces } from "./province.ts";
 import { regions } from "./region.ts";
 
+/** The columns of a place that cubes show. */
+export const PLACE = ["province_id", "province", "region"] as const;
+
 type Place = Record<"province_id" | "province" | "region_id" | "region", string | null>;
 
 /** Names the province and region of rows that have a `province_id`. */

@@ -1,7 +1,7 @@
 import { type Buffer, isUtf8 } from "node:buffer";
 import { type CsvError, type Info, parse } from "csv-parse";
 import { parse as parseAll } from "csv-parse/sync";
-import type { SourceTableSpec } from "../../model/mod.ts";
+import { pathsOf, type SourceTableSpec } from "../../model/mod.ts";
 import { RECORD_BYTES_MAX } from "../limits.ts";
 import type { RawRecord } from "../record.ts";
 import { BadBody } from "./body.ts";
@@ -70,7 +70,7 @@ export async function* csvRecords(
 }
 
 function fieldsOf(table: SourceTableSpec, columns: readonly string[]): string[] {
-  return columns.flatMap((column) => table.columns[column]?.reading.paths ?? [column]);
+  return columns.flatMap((column) => pathsOf(column, table.columns[column]));
 }
 
 /** The header is the first line that names the table's key, which also shows the delimiter. */

@@ -35,7 +35,7 @@ export const storedType = ({ kind, repeats }: ColumnType): StoredType =>
   repeats ? "INTEGER" : STORED_TYPES[kind];
 
 /** Every row's `_version` is twice its batch's number, plus one for a tombstone. */
-export const versionOf = (batch: number, tombstone = false): number => 2 * batch + Number(tombstone);
+export const versionOf = (batch: number): number => 2 * batch;
 
 export function tableDdl({ name, columns }: TableSchema): string {
   const definitions = Object.entries(columns).map(([column, type]) => `${quote(column)} ${storedType(type)}`);

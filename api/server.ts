@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { SetupError } from "./errors.ts";
 import { type Listener, listen } from "./host.ts";
-import { isLoopback, type Settings } from "./settings.ts";
+import { isLoopback, type Settings } from "./settings/settings.ts";
 import { type Freshet, openFreshet } from "./wiring/open.ts";
 
 /** How long requests under way get to finish at shutdown. */
@@ -31,6 +31,7 @@ export async function startServer(settings: Settings): Promise<Server> {
   const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
   const url = `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${listener.port}`;
   await freshet.folder.announce({ url, token: freshet.localToken });
+  for (const extension of freshet.extensions) extension.start?.();
   const close = async (): Promise<void> => {
     await Promise.race([listener.stop(), setTimeout(DRAIN_MS, null, { ref: false })]);
     await freshet.close();

@@ -9,14 +9,19 @@ const MAY_IMPORT = {
   commerce: ["model"],
   calendar: ["model"],
   rows: ["model"],
-  state: ["rows"],
-  ingestion: ["model", "rows"],
+  links: [],
+  control: [],
+  state: ["rows", "links"],
+  ingestion: ["model", "rows", "links"],
   layering: ["model", "calendar", "rows", "ingestion"],
   dedup: ["model", "rows", "state", "ingestion", "layering"],
   joins: ["model", "rows", "state", "layering"],
   query: ["model", "calendar", "rows"],
-  olap: ["model", "calendar", "rows", "ingestion", "query"],
-  runtime: ["model", "calendar", "rows", "state", "ingestion", "layering", "dedup", "joins", "query", "olap"],
+  olap: ["model", "calendar", "rows", "links", "ingestion", "query"],
+  runtime: "model calendar rows links state ingestion layering dedup joins query olap".split(" "),
+  files: ["model", "calendar", "rows", "control", "ingestion"],
+  mysql: ["model", "calendar", "rows", "links", "control", "ingestion", "query"],
+  routing: "model calendar rows links control state ingestion layering query olap runtime".split(" "),
 };
 
 const sources = [...new Bun.Glob("{api,modules}/**/*.ts").scanSync(ROOT)]

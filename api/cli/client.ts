@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { SetupError } from "../errors.ts";
-import type { Settings } from "../settings.ts";
+import type { Settings } from "../settings/settings.ts";
 import { DataFolder, FolderInUse } from "../wiring/data-folder.ts";
 import { type Freshet, openFreshet } from "../wiring/open.ts";
 

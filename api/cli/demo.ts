@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { simulateShop } from "../../modules/commerce/mod.ts";
 import { startServer } from "../server.ts";
-import { readSettings } from "../settings.ts";
+import { readSettings } from "../settings/settings.ts";
 import { Client } from "./client.ts";
 import { Feed } from "./feed.ts";
 import { interruption, runUntil } from "./serve.ts";

@@ -2,14 +2,17 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { SHOP_DEFAULTS } from "../../modules/commerce/mod.ts";
 import { LogGap } from "../../modules/ingestion/mod.ts";
+import { ServerError, Unavailable } from "../../modules/links/mod.ts";
 import { RecoveryError } from "../../modules/runtime/mod.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { SetupError } from "../errors.ts";
-import { readSettings, type Settings } from "../settings.ts";
+import { readSettings, type Settings } from "../settings/settings.ts";
 import { demo } from "./demo.ts";
+import { addImport } from "./import.ts";
 import { query } from "./query.ts";
 import { serve } from "./serve.ts";
 import { simulate } from "./simulate.ts";
+import { addVerify } from "./verify.ts";
 
 const settings = (): Settings => readSettings(process.env);
 
@@ -74,11 +77,16 @@ program
   .addOption(new Option("--format <format>").choices(["table", "json", "csv", "ndjson"]).default("table"))
   .action((question, { format }) => query(settings(), question, format));
 
+addImport(program, settings);
+addVerify(program, settings);
+
 try {
   await program.parseAsync();
-  process.exit(0);
+  process.exit();
 } catch (error) {
-  const explained = [SetupError, RecoveryError, LogGap].some((kind) => error instanceof kind);
+  const explained = [SetupError, ServerError, Unavailable, RecoveryError, LogGap].some(
+    (kind) => error instanceof kind,
+  );
   console.error(explained ? (error as Error).message : error);
   process.exit(1);
 }

@@ -1,5 +1,5 @@
 import Table from "cli-table3";
-import type { Settings } from "../settings.ts";
+import type { Settings } from "../settings/settings.ts";
 import { Client } from "./client.ts";
 
 interface Reply {

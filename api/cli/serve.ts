@@ -1,5 +1,5 @@
 import { type Server, startServer } from "../server.ts";
-import type { Settings } from "../settings.ts";
+import type { Settings } from "../settings/settings.ts";
 
 export async function serve(settings: Settings): Promise<void> {
   const interrupted = interruption();

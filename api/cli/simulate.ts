@@ -4,7 +4,7 @@ import { DAY_MS, Zone } from "../../modules/calendar/mod.ts";
 import { commerce, type ShopOptions, simulateShop } from "../../modules/commerce/mod.ts";
 import { spanOf } from "../../modules/query/mod.ts";
 import { SetupError } from "../errors.ts";
-import type { Settings } from "../settings.ts";
+import type { Settings } from "../settings/settings.ts";
 import { Client } from "./client.ts";
 import { type Deliver, Feed } from "./feed.ts";
 import { interruption } from "./serve.ts";

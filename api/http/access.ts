@@ -1,7 +1,7 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { MiddlewareHandler } from "hono";
 import { auth } from "hono/utils/basic-auth";
-import { isLoopback } from "../settings.ts";
+import { isLoopback } from "../settings/settings.ts";
 import { ApiError } from "./errors.ts";
 
 const digest = (token: string): Uint8Array => createHash("sha256").update(token).digest();

@@ -3,8 +3,10 @@ import { Hono, type MiddlewareHandler } from "hono";
 import type { Logger } from "pino";
 import { suggest } from "../../modules/query/mod.ts";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
+import type { Extension } from "../wiring/extension.ts";
 import { requireLocal, requireToken } from "./access.ts";
 import { askRoutes } from "./ask.ts";
+import { deadLetterRoutes } from "./dead-letters.ts";
 import { ApiError, errorReply } from "./errors.ts";
 import { ingestRoutes } from "./ingest.ts";
 import { Metrics } from "./metrics.ts";
@@ -15,6 +17,7 @@ export interface AppParts {
   /** With none, only this machine's own programs are let in. */
   readonly tokens: readonly string[];
   readonly logger: Logger;
+  readonly extensions?: readonly Extension[];
 }
 
 /** Recovery usually takes less, so a request that comes during it just waits. */
@@ -33,7 +36,9 @@ const ENDPOINTS = [
   "GET /readyz",
 ];
 
-export function createApp({ warehouse, tokens, logger }: AppParts): Hono {
+export function createApp({ warehouse, tokens, logger, extensions = [] }: AppParts): Hono {
+  const endpoints = [...ENDPOINTS, ...extensions.flatMap((extension) => extension.endpoints ?? [])];
+  const added = extensions.reduce((all, { routes }) => (routes ? all.route("/", routes) : all), new Hono());
   const metrics = new Metrics(warehouse);
   const notReady = new ApiError(503, "not_ready", "Freshet is catching up with its log: try again shortly");
   const whenReady: MiddlewareHandler = async (_context, next) => {
@@ -52,17 +57,19 @@ export function createApp({ warehouse, tokens, logger }: AppParts): Hono {
     .use(tokens.length > 0 ? requireToken(tokens) : requireLocal)
     .get("/", (context) => {
       const reports = warehouse.parts.model.reports.map(({ path }) => `/v1/bi/${path}`);
-      return context.json({ name: "Freshet", endpoints: ENDPOINTS, reports });
+      return context.json({ name: "Freshet", endpoints, reports });
     })
     .get("/metrics", (context) => metrics.scrape(context))
-    .route("/v1", statusRoutes(warehouse))
+    .route("/v1", statusRoutes(warehouse, extensions))
     .use(whenReady)
+    .route("/", added)
+    .route("/v1", deadLetterRoutes(warehouse))
     .route("/v1/ingest", ingestRoutes(warehouse))
     .route("/v1", askRoutes(warehouse))
     .notFound(({ req }) => {
       const asked = `${req.method} ${req.path}`;
-      const message = `There is no ${asked}. ${suggest(asked, ENDPOINTS)}`;
-      throw ENDPOINTS.some((known) => known.endsWith(` ${req.path}`))
+      const message = `There is no ${asked}. ${suggest(asked, endpoints)}`;
+      throw endpoints.some((known) => known.endsWith(` ${req.path}`))
         ? new ApiError(405, "method_not_allowed", message)
         : new ApiError(404, "not_found", message);
     })

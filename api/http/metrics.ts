@@ -64,7 +64,14 @@ export class Metrics {
         "Repairs of facts whose dimension came late",
         status.pending_repairs,
       ],
-      [Gauge, "freshet_dead_letters", "Different records that could not be used", status.dead_letters],
+      [Gauge, "freshet_dead_letters", "Different records that could not be used", status.dead_letters ?? NaN],
+      [
+        Gauge,
+        "freshet_server_up",
+        "1 while a server can be used",
+        Object.fromEntries(status.servers.map(({ server, state }) => [server, Number(state === "up")])),
+        "server",
+      ],
       [
         Gauge,
         "freshet_state_cache_bytes",

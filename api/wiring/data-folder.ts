@@ -1,5 +1,7 @@
+import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { LevelStore } from "../../modules/state/mod.ts";
 import { SetupError } from "../errors.ts";
 
@@ -12,10 +14,14 @@ export interface Recipe {
   readonly model: string;
   /** As FRESHET_DATABASES names them. */
   readonly databases: readonly string[];
+  /** Tells one log from another, whose positions mean nothing in it. */
+  readonly log: string;
 }
 
 interface Manifest {
   readonly format: number;
+  /** Tells this folder, and so its log, from any other. */
+  readonly id: string;
   readonly timezone: string;
   readonly generations: readonly (Recipe & { readonly id: number })[];
 }
@@ -59,42 +65,33 @@ export class DataFolder {
     return readJson(join(directory, "owner.json"));
   }
 
-  /**
-   * The stored time zone, and the folder for the state and tables that this recipe gives.
-   * A recipe not seen before gets a new one, which fills from the log.
-   */
-  async settle(
-    recipe: Recipe,
-    timezone: { set: string | undefined; usual: string },
-  ): Promise<{ timezone: string; generation: string }> {
-    const fresh: Manifest = {
-      format: FORMAT_VERSION,
-      timezone: timezone.set ?? timezone.usual,
-      generations: [],
-    };
-    const stored = (await readJson<Manifest>(join(this.path, "manifest.json"))) ?? fresh;
-    if (stored.format !== FORMAT_VERSION) {
+  /** What the folder says of itself. A new one takes the time zone that is set, or else the usual one. */
+  async identify(timezone: { set: string | undefined; usual: string }): Promise<Manifest> {
+    const stored = await readJson<Manifest>(join(this.path, "manifest.json"));
+    if (stored && stored.format !== FORMAT_VERSION) {
       throw new SetupError(
         `${this.path} has format ${stored.format}, and this Freshet reads ${FORMAT_VERSION}: upgrade it`,
       );
     }
-    if (timezone.set !== undefined && timezone.set !== stored.timezone) {
+    if (stored && timezone.set !== undefined && timezone.set !== stored.timezone) {
       throw new SetupError(
         `FRESHET_TIMEZONE is ${timezone.set}, but the data in ${this.path} was read in ${stored.timezone}: unset it, or use another folder`,
       );
     }
-    const known = stored.generations.findLast(
-      ({ model, databases }) => model === recipe.model && databases.join() === recipe.databases.join(),
-    );
-    const id = known?.id ?? (stored.generations.at(-1)?.id ?? 0) + 1;
-    const generation = join(this.path, `generation-${id}`);
-    await mkdir(generation, { recursive: true });
+    const fresh = { format: FORMAT_VERSION, id: randomUUID(), timezone: timezone.set ?? timezone.usual };
+    return { ...fresh, generations: [], ...stored };
+  }
+
+  /** The folder for the state and tables that this recipe gives. A recipe not seen before gets a new one. */
+  async generation(manifest: Manifest, recipe: Recipe): Promise<string> {
+    const { generations } = manifest;
+    const known = generations.findLast(({ id: _, ...its }) => isDeepStrictEqual(its, recipe));
+    const id = known?.id ?? (generations.at(-1)?.id ?? 0) + 1;
+    const path = join(this.path, `generation-${id}`);
+    await mkdir(path, { recursive: true });
     if (!known)
-      await this.#write("manifest.json", {
-        ...stored,
-        generations: [...stored.generations, { id, ...recipe }],
-      });
-    return { timezone: stored.timezone, generation };
+      await this.#write("manifest.json", { ...manifest, generations: [...generations, { id, ...recipe }] });
+    return path;
   }
 
   announce(owner: Owner): Promise<void> {

@@ -1,23 +1,30 @@
-// The one place that chooses adapters and wires the modules together.
+// The one place that wires the modules together.
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Hono } from "hono";
 import { pino } from "pino";
 import { Zone } from "../../modules/calendar/mod.ts";
-import { DiskLog } from "../../modules/ingestion/mod.ts";
+import { SqliteControl } from "../../modules/control/mod.ts";
+import { Links } from "../../modules/links/mod.ts";
 import type { Model } from "../../modules/model/mod.ts";
-import { DuckDbSink } from "../../modules/olap/mod.ts";
+import { hashText } from "../../modules/rows/mod.ts";
 import { fingerprintOf, Warehouse } from "../../modules/runtime/mod.ts";
-import { LevelStore } from "../../modules/state/mod.ts";
 import { createApp } from "../http/app.ts";
-import type { Settings } from "../settings.ts";
+import type { Settings } from "../settings/settings.ts";
 import { DataFolder } from "./data-folder.ts";
+import type { Extension } from "./extension.ts";
+import { openFiles } from "./files.ts";
 import { loadModel } from "./load-model.ts";
+import { openMysql } from "./mysql.ts";
+import { openOds } from "./ods.ts";
+import { openSink, openStore, type Place } from "./place.ts";
+import { openRoutes } from "./routes.ts";
 
 export interface Freshet {
   readonly app: Hono;
   readonly warehouse: Warehouse;
   readonly folder: DataFolder;
+  readonly extensions: readonly Extension[];
   /** Lets commands on this machine in without the admin token. */
   readonly localToken: string;
   close(): Promise<void>;
@@ -30,42 +37,60 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
     { level: settings.logLevel, base: null, timestamp: pino.stdTimeFunctions.isoTime },
     process.stderr,
   );
-  const unlessStarted = new AsyncDisposableStack();
-  const held = <T extends { close(): Promise<void> }>(part: T): T =>
-    unlessStarted.adopt(part, () => part.close());
-  try {
-    const folder = held(await DataFolder.open(settings.dataDir));
-    const zones = { set: settings.timezone, usual: new Zone(model.timezone).timezone };
-    const { timezone, generation } = await folder.settle(
-      { model: fingerprintOf(model), databases: settings.databases.toSorted() },
-      zones,
-    );
-    const warehouse = await Warehouse.start({
-      model,
-      zone: new Zone(timezone),
-      log: held(await DiskLog.open(join(folder.path, "log"), { retentionMs: settings.logRetentionMs })),
-      store: held(await LevelStore.open(join(generation, "state"))),
-      sink: held(
-        await DuckDbSink.open(join(generation, "tables.duckdb"), {
-          memoryBytesMax: settings.sinkMemoryBytes,
-        }),
-      ),
-      databases: settings.databases,
-      cacheBytesMax: settings.stateCacheBytes,
-      now: Date.now,
-    });
-    const localToken = randomUUID();
-    const tokens = settings.adminToken === undefined ? [] : [settings.adminToken, localToken];
-    const app = createApp({ warehouse, tokens, logger });
-    return {
-      app,
-      warehouse,
-      folder,
-      localToken,
-      close: () => warehouse.close().finally(() => folder.close()),
-    };
-  } catch (error) {
-    await unlessStarted.disposeAsync();
-    throw error;
+  const links = new Links(logger);
+  await using opened = new AsyncDisposableStack();
+  const folder = hold(opened, await DataFolder.open(settings.dataDir));
+  const manifest = await folder.identify({
+    set: settings.timezone,
+    usual: new Zone(model.timezone).timezone,
+  });
+  const zone = new Zone(manifest.timezone);
+  const control = hold(opened, new SqliteControl(join(folder.path, "control.sqlite")));
+
+  await using untilStarted = new AsyncDisposableStack();
+  const { logId, wrap, ...ods } = await openOds(settings, {
+    model,
+    zone,
+    links,
+    folder: { path: folder.path, id: manifest.id },
+  });
+  hold(untilStarted, ods.log);
+  const recipe = { model: fingerprintOf(model), databases: settings.databases.toSorted(), log: logId };
+  const generation = hashText(JSON.stringify([recipe, zone.timezone]))
+    .toString(16)
+    .padStart(16, "0")
+    .slice(0, 8);
+  const place: Place = { folder: await folder.generation(manifest, recipe), generation, zone, links };
+  const warehouse = await Warehouse.start({
+    ...ods,
+    model,
+    zone,
+    links,
+    store: hold(untilStarted, await openStore(settings, place)),
+    sink: wrap(hold(untilStarted, await openSink(settings, place))),
+    databases: settings.databases,
+    cacheBytesMax: settings.stateCacheBytes,
+    now: Date.now,
+  });
+  // From here the warehouse closes its parts.
+  untilStarted.move();
+  hold(opened, warehouse);
+
+  const extensions: Extension[] = [];
+  for (const open of [openRoutes, openFiles, openMysql]) {
+    const extension = await open({ settings, warehouse, control, place, logId });
+    if (extension) extensions.push(hold(opened, extension));
   }
+  // An extension cannot close while it waits for a server that is down.
+  opened.defer(() => links.giveUp());
+
+  const localToken = randomUUID();
+  const tokens = settings.adminToken === undefined ? [] : [settings.adminToken, localToken];
+  const app = createApp({ warehouse, tokens, logger, extensions });
+  const running = opened.move();
+  return { app, warehouse, folder, extensions, localToken, close: () => running.disposeAsync() };
+}
+
+function hold<T extends { close(): Promise<void> }>(stack: AsyncDisposableStack, part: T): T {
+  return stack.adopt(part, () => part.close());
 }

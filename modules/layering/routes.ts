@@ -6,7 +6,7 @@ export class DatabaseRoutes {
    */
   constructor(
     private readonly configured: readonly string[],
-    private readonly chosen: Record<string, string>,
+    readonly chosen: Record<string, string>,
   ) {}
 
   reads(source: string, database: string | null): boolean {

@@ -1,3 +1,7 @@
 // Where tables are stored and plans are run: the sink port and its adapters.
 export * from "./duckdb/sink.ts";
 export * from "./sink.ts";
+
+// A server's client takes time and memory to load, so each is loaded when it is asked for.
+export const loadClickHouse = () => import("./clickhouse/sink.ts");
+export const loadElasticsearch = () => import("./elasticsearch/sink.ts");

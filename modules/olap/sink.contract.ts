@@ -30,7 +30,7 @@ const NULLS = Object.fromEntries(Object.keys(COLUMNS).map((name) => [name, null]
 const BIGGEST = Number.MAX_SAFE_INTEGER;
 
 export const thing = (id, values) => ({ ...NULLS, id: `${id}`, ...values });
-export const mark = (number) => ({ number, from: { 0: number - 1 }, to: { 0: number } });
+export const mark = (number) => ({ number, from: { 0: number - 1 }, to: { 0: number }, memo: ["it's 茶"] });
 export const inserts = (rows, table = THINGS) => [
   { table, changes: rows.map((after) => ({ before: null, after })) },
 ];
@@ -118,11 +118,11 @@ function valuePromises(promise) {
 
 function batchPromises(promise) {
   promise("the last batch is remembered, even an empty one", async (sink, reopen) => {
-    expect(await sink.lastBatch()).toBeNull();
+    expect(await sink.lastBatches()).toEqual([]);
     await sink.write(mark(1), inserts([thing(1)]));
-    expect(await sink.lastBatch()).toEqual(mark(1));
+    expect(await sink.lastBatches()).toEqual([mark(1)]);
     await sink.write(mark(2), inserts([]));
-    expect(await (await reopen()).lastBatch()).toEqual(mark(2));
+    expect(await (await reopen()).lastBatches()).toEqual([mark(2)]);
   });
 
   promise("preparing again creates the missing tables, and keeps the rest", async (sink) => {
@@ -191,7 +191,7 @@ function batchPromises(promise) {
         if (round === 1) sink = await reopen();
         for (const [table, rows] of stored)
           expect(await sink.query(plan({}, table))).toEqual(rows.filter(Boolean));
-        expect(await sink.lastBatch()).toEqual(mark(batch));
+        expect((await sink.lastBatches()).at(-1)).toEqual(mark(batch));
       }
     });
   }

@@ -1,4 +1,6 @@
+import type { Zone } from "../calendar/mod.ts";
 import type { Position } from "../ingestion/mod.ts";
+import type { Links } from "../links/mod.ts";
 import type { TableSchema } from "../model/mod.ts";
 import type { PlanRunner } from "../query/mod.ts";
 import type { Change } from "../rows/mod.ts";
@@ -9,6 +11,8 @@ export interface BatchMark {
   readonly number: number;
   readonly from: Position;
   readonly to: Position;
+  /** JSON that recovery needs. The sink only keeps it. */
+  readonly memo?: unknown;
 }
 
 /**
@@ -31,10 +35,24 @@ export interface Sink extends PlanRunner {
   readonly writesInFlightMax: number;
   /** Creates the tables that are missing. */
   prepare(tables: readonly TableSchema[]): Promise<void>;
-  /** The last batch of which any row may be stored. All batches before it are stored whole. */
-  lastBatch(): Promise<BatchMark | null>;
-  /** Resolves once the batch is durable and visible. Writing the last batch again completes it, and doubles nothing.
-   * After a failure the sink must be opened again. */
+  /** The last batches, in order, which may be stored in part. All before them are stored whole, and none after. */
+  lastBatches(): Promise<BatchMark[]>;
+  /**
+   * Resolves once the batch is durable and visible, however long its server is down. Writing the last batches
+   * again completes them, and doubles nothing. After a failure the sink must be opened again.
+   */
   write(mark: BatchMark, tables: readonly TableChanges[]): Promise<void>;
   close(): Promise<void>;
+}
+
+/** What a sink on a server is opened with. */
+export interface ServerSinkOptions {
+  readonly url: string;
+  /** Names the database or the indices. */
+  readonly namespace: string;
+  /** Keeps these tables and their batches apart from others in the namespace, whose tables may have the same names. */
+  readonly generation: string;
+  /** Where a month or a day of stored rows begins. */
+  readonly zone: Zone;
+  readonly links: Links;
 }

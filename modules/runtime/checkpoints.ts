@@ -5,10 +5,12 @@ import type { State, StateStore } from "../state/mod.ts";
 export interface Checkpoint {
   batch: number;
   position: Position;
+  /** That of the tables it was made for. */
+  lineage: string;
 }
 
 export const checkpointIn = (state: State): Checkpoint =>
-  state.note<Checkpoint>("checkpoint", { batch: 0, position: {} });
+  state.note<Checkpoint>("checkpoint", { batch: 0, position: {}, lineage: "" });
 
 /** These two bound how much is replayed after a crash, and how long packing holds the event loop. */
 const INTERVAL_MS = 1500;

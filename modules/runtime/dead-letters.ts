@@ -11,6 +11,7 @@ export const DEAD_LETTERS: TableSchema = {
     received: { kind: "time" },
     source: { kind: "text" },
     table: { kind: "text" },
+    origin: { kind: "text" },
     as_of: { kind: "time" },
     line: { kind: "integer" },
     reason: { kind: "text" },
@@ -31,7 +32,7 @@ export class DeadLetters {
   constructor(private readonly now: () => number) {}
 
   addRejections({ arrival, rejections }: Decoded): void {
-    const { source, snapshot, receivedMs } = arrival;
+    const { source, snapshot, receivedMs, origin = "http" } = arrival;
     for (const { line, reason, text } of rejections) {
       const id = hashText(`${source}/${snapshot?.table}/${text || reason}`);
       this.#rows.set(id, {
@@ -39,6 +40,7 @@ export class DeadLetters {
         received: receivedMs,
         source,
         table: snapshot?.table ?? null,
+        origin,
         line,
         reason,
         as_of: snapshot?.asOfMs ?? null,
@@ -58,6 +60,7 @@ export class DeadLetters {
       received: this.now(),
       source: "model",
       table: null,
+      origin: null,
       as_of: null,
       line: null,
       reason: excerpt(reason),

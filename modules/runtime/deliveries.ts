@@ -1,4 +1,4 @@
-import { distance, type Log } from "../ingestion/mod.ts";
+import { distance, type LogReader, type Position } from "../ingestion/mod.ts";
 import type { BatchMark, Sink, TableChanges } from "../olap/mod.ts";
 
 /** Enough to keep computing while the sink pauses to tidy its files. */
@@ -22,12 +22,16 @@ export class Deliveries {
 
   constructor(
     private readonly sink: Sink,
-    private readonly log: Log,
+    private readonly log: LogReader,
     private readonly now: () => number,
+    start: Position,
   ) {
-    log.onAppend(() => {
-      this.#behindSinceMs ??= now();
-    });
+    if (distance(start, log.knownEnd) > 0) this.appended();
+  }
+
+  /** The log has more. */
+  appended(): void {
+    this.#behindSinceMs ??= this.now();
   }
 
   /** The age of the oldest record that is acknowledged but not yet in the sink, or a little more. */
@@ -45,12 +49,13 @@ export class Deliveries {
     }
     const weight = tables.reduce((sum, { changes }) => sum + changes.length * ROW_BYTES, bytes);
     this.#bytesInFlight += weight;
-    this.all = Promise.all([this.all, this.sink.write(mark, tables)]).then(async () => {
-      const caughtUp = distance(mark.to, await this.log.end()) === 0;
-      this.#behindSinceMs = caughtUp ? null : Math.max(newestMs, this.#behindSinceMs ?? 0) || null;
+    this.all = Promise.all([this.all, this.sink.write(mark, tables)]).then(() => {
+      const caughtUp = distance(mark.to, this.log.knownEnd) === 0;
+      this.#behindSinceMs = caughtUp ? null : newestMs || this.#behindSinceMs;
       this.#bytesInFlight -= weight;
       this.#inFlight.shift();
     });
+    this.all.catch(() => {});
     this.#inFlight.push(this.all);
   }
 }

@@ -1,5 +1,6 @@
 import { type Columns, inputsOf, type Model, type Node, type Picks } from "../model/mod.ts";
 import { hashText } from "../rows/mod.ts";
+import { DEAD_LETTERS } from "./dead-letters.ts";
 
 /**
  * Changes with any step, column, key or field of the model's tables. It is stored, so what goes into it
@@ -23,7 +24,7 @@ export function fingerprintOf({ nodes, tables }: Model): string {
       picked(take),
     ]),
   ]);
-  return hashText(JSON.stringify([steps, lookups])).toString(16);
+  return hashText(JSON.stringify([steps, lookups, DEAD_LETTERS])).toString(16);
 }
 
 function ownPartOf(node: Node): unknown {

@@ -11,20 +11,20 @@ import {
   slicesOf,
   unwrap,
 } from "../ingestion/mod.ts";
-import type { Decoder } from "../layering/mod.ts";
+import { type Links, Unavailable } from "../links/mod.ts";
 import type { Model } from "../model/mod.ts";
-import type { Progress } from "./progress.ts";
+import type { Generation } from "./generation.ts";
 
 /** Bodies held at once. Past this, senders are told to slow down. */
 const HELD_BYTES_MAX = 4 * BODY_BYTES_MAX;
 const ERRORS_SHOWN_MAX = 100;
 
-/** Input is coming faster than it can be processed. Nothing of the request was stored. */
+/** Input is coming faster than it can be processed or stored. The request is safe to repeat. */
 export class Overloaded extends Error {
   override readonly name = "Overloaded";
 
-  constructor() {
-    super("Records are arriving faster than they can be processed: send this request again shortly");
+  constructor(cause = "Records are arriving faster than they can be processed") {
+    super(`${cause}. Send this request again shortly`);
   }
 }
 
@@ -40,9 +40,8 @@ export interface Receipt {
 export interface IntakeParts {
   readonly model: Model;
   readonly log: Log;
-  readonly decoder: Decoder;
-  /** How far the runner has read. */
-  readonly taken: Progress;
+  readonly links: Links;
+  readonly generation: Pick<Generation, "pipeline" | "runner">;
   /** Checked records that may wait for the runner. */
   readonly backlogBytesMax: number;
   /** How long a request waits for the backlog to shrink before it is refused. */
@@ -68,6 +67,8 @@ export class Intake {
       if (this.#heldBytes > HELD_BYTES_MAX) throw new Overloaded();
     };
     try {
+      const full = this.parts.links.outages.find(({ kind }) => kind === "full");
+      if (full) throw new Overloaded(full.message);
       const received = await readBody(request, hold);
       await this.#waitForRoom(this.parts.patienceMs);
       // One at a time, since a small body may inflate to the limit.
@@ -75,10 +76,34 @@ export class Intake {
       this.#inflating = inflated.catch(() => {});
       const body = await inflated;
       hold(body.length);
-      return await this.#log(arrival, this.#recordsOf(arrival, body));
+      return await this.takeRecords(arrival, this.#recordsOf(arrival, body));
+    } catch (error) {
+      throw error instanceof Unavailable ? new Overloaded(error.message) : error;
     } finally {
       this.#heldBytes -= held;
     }
+  }
+
+  /** For collectors: waits for room as long as it takes, and resolves once every record is durable. */
+  async takeRecords(
+    arrival: Arrival,
+    slices: AsyncIterable<RawRecord[]> | Iterable<RawRecord[]>,
+  ): Promise<Receipt> {
+    const receipt: Receipt = { accepted: 0, rejected: 0, errors: [], usable: 0 };
+    const appends: Promise<Position>[] = [];
+    for await (const records of slices) {
+      if (appends.length > 0) await setImmediate();
+      await this.#waitForRoom(Infinity);
+      const entry = this.parts.generation.pipeline.decoder.admit(arrival, records);
+      appends.push(this.#inBacklog(this.parts.log.append(entry), records));
+      const shown = entry.rejections.slice(0, ERRORS_SHOWN_MAX - receipt.errors.length);
+      receipt.errors.push(...shown.map(({ line, reason }) => ({ line, reason })));
+      receipt.accepted += records.length - entry.rejections.length;
+      receipt.rejected += entry.rejections.length;
+      receipt.usable += entry.records.length;
+    }
+    await Promise.all(appends);
+    return receipt;
   }
 
   #recordsOf(
@@ -93,24 +118,6 @@ export class Intake {
     );
   }
 
-  async #log(arrival: Arrival, slices: AsyncIterable<RawRecord[]> | Iterable<RawRecord[]>): Promise<Receipt> {
-    const receipt: Receipt = { accepted: 0, rejected: 0, errors: [], usable: 0 };
-    const appends: Promise<Position>[] = [];
-    for await (const records of slices) {
-      if (appends.length > 0) await setImmediate();
-      await this.#waitForRoom(Infinity);
-      const entry = this.parts.decoder.admit(arrival, records);
-      appends.push(this.#inBacklog(this.parts.log.append(entry), records));
-      const shown = entry.rejections.slice(0, ERRORS_SHOWN_MAX - receipt.errors.length);
-      receipt.errors.push(...shown.map(({ line, reason }) => ({ line, reason })));
-      receipt.accepted += records.length - entry.rejections.length;
-      receipt.rejected += entry.rejections.length;
-      receipt.usable += entry.records.length;
-    }
-    await Promise.all(appends);
-    return receipt;
-  }
-
   #inBacklog(append: Promise<Position>, records: readonly RawRecord[]): Promise<Position> {
     // Even an empty record takes memory once it is a row or a dead letter.
     const bytes = records.reduce((sum, { text }) => sum + Math.max(text.length, 200), 0);
@@ -120,15 +127,15 @@ export class Intake {
       this.#room = Promise.withResolvers();
     };
     this.#backlogBytes += bytes;
-    append.then((position) => this.parts.taken.reached(position)).then(leave, leave);
+    append.then((position) => this.parts.generation.runner.taken.reached(position)).then(leave, leave);
     return append;
   }
 
   async #waitForRoom(patienceMs: number): Promise<void> {
     if (this.#backlogBytes < this.parts.backlogBytesMax) return;
     const impatient = Promise.withResolvers<never>();
-    const timer =
-      patienceMs === Infinity ? undefined : setTimeout(() => impatient.reject(new Overloaded()), patienceMs);
+    const refuse = (): void => impatient.reject(new Overloaded(this.parts.links.outages[0]?.message));
+    const timer = patienceMs === Infinity ? undefined : setTimeout(refuse, patienceMs);
     try {
       while (this.#backlogBytes >= this.parts.backlogBytesMax)
         await Promise.race([this.#room.promise, impatient.promise]);

@@ -19,8 +19,8 @@ export interface PipelineOptions {
 }
 
 /**
- * From entries of the log to changes of tables. What it has emitted by some position, taken
- * together, does not depend on how the entries before it were cut into batches. Recovery rests on that.
+ * From entries of the log to changes of tables. Once its repairs are done, what it has emitted by some position
+ * does not depend on how the entries before it were ordered or cut into batches. Recovery rests on that.
  */
 export class Pipeline {
   readonly routes: DatabaseRoutes;

@@ -1,7 +1,9 @@
-import { distance, type Log, LogGap } from "../ingestion/mod.ts";
+import { randomUUID } from "node:crypto";
+import { distance, LogGap, type LogReader } from "../ingestion/mod.ts";
 import type { BatchMark } from "../olap/mod.ts";
 import { State, type StateStore } from "../state/mod.ts";
 import { checkpointIn } from "./checkpoints.ts";
+import { memoOf } from "./memo.ts";
 
 /** The stored parts disagree, and going on would give wrong answers. */
 export class RecoveryError extends Error {
@@ -11,8 +13,8 @@ export class RecoveryError extends Error {
 /** Opens state that is not ahead of the sink, from which the log can bring the two level. */
 export async function openState(
   store: StateStore,
-  log: Log,
-  last: BatchMark | null,
+  log: LogReader,
+  last: BatchMark | undefined,
   cacheBytesMax: number,
 ): Promise<State> {
   const lost = distance(await log.end(), last?.to ?? {});
@@ -21,17 +23,27 @@ export async function openState(
       `The tables hold ${lost} records that the log has lost. Restore the log, or remove the tables to rebuild them from what it has`,
     );
   }
-  const state = await State.open(store, cacheBytesMax);
-  const { batch, position } = checkpointIn(state);
-  const usable = batch <= (last?.number ?? 0) && distance(last?.to ?? {}, position) === 0;
-  await log.read(usable ? position : {}, { bytesMax: 1 }).catch((error: unknown) => {
+  const { lineage, beginnings } = last ? memoOf(last) : { lineage: randomUUID(), beginnings: {} };
+  let state = await State.open(store, cacheBytesMax);
+  const saved = checkpointIn(state);
+  const usable =
+    last &&
+    saved.lineage === lineage &&
+    saved.batch <= last.number &&
+    distance(last.to, saved.position) === 0;
+  const from = { ...beginnings, ...(usable ? saved.position : {}) };
+  await log.read(from, { bytesMax: 1, until: last?.to }).catch((error: unknown) => {
     if (!(error instanceof LogGap)) throw error;
     throw new RecoveryError(
-      `${error.message}. These tables have to be built from there, as they or their state are new or were lost. ` +
-        "Nothing was changed: go back to the earlier model and FRESHET_DATABASES, restore a backup, or use a new data folder",
+      `${error.message}. The replay has to start there, as the tables or their state are new or were lost. ` +
+        "Nothing was changed: restore them from a backup, go back to the earlier model and FRESHET_DATABASES, " +
+        "or start afresh with another FRESHET_DATA_DIR (on Kafka, another FRESHET_NAMESPACE)",
     );
   });
-  if (usable) return state;
-  await store.clear();
-  return State.open(store, cacheBytesMax);
+  if (!usable) {
+    await store.clear();
+    state = await State.open(store, cacheBytesMax);
+  }
+  Object.assign(checkpointIn(state), { lineage, position: from });
+  return state;
 }

@@ -10,9 +10,11 @@ import type { State } from "../state/mod.ts";
 const ROWS_PER_STEP = 10_000;
 /** Past this, a repair looks at every row of its time range rather than keep more values. */
 const VALUES_MAX = 50_000;
+/** The same for the copy that goes into the sink with each batch. */
+const OWED_VALUES_MAX = 100;
 
 /** Stored rows of one table that a dimension's change may have outdated. */
-interface Repair {
+export interface Repair {
   readonly table: string;
   /** The lookup values to search for, by column. Null for all. */
   values: Record<string, string[]> | null;
@@ -64,6 +66,20 @@ export class Repairs {
   get stage(): "none" | "new" | "searching" | "found" | "unfinished" {
     if (this.#search) return this.#search.rows ? "found" : "searching";
     return this.#cursor ? "unfinished" : this.#queue.length > 0 ? "new" : "none";
+  }
+
+  /** A short copy of the queue, which covers at least the same rows. */
+  get owed(): Repair[] {
+    return this.#queue.map((repair) => {
+      const count = Object.values(repair.values ?? {}).reduce((sum, { length }) => sum + length, 0);
+      return { ...repair, values: count > OWED_VALUES_MAX ? null : structuredClone(repair.values) };
+    });
+  }
+
+  /** Takes on the repairs that an earlier run owed. None may be under way. */
+  inherit(repairs: readonly Repair[]): void {
+    const known = new Set(this.#queue.map((repair) => JSON.stringify(repair)));
+    this.#queue.unshift(...structuredClone(repairs).filter((repair) => !known.has(JSON.stringify(repair))));
   }
 
   mark(table: string, column: string, value: string, sinceMs: number, position: Position): void {

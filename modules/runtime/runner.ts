@@ -1,12 +1,14 @@
-import { distance, type Log, type Position, type Run, sizeOf } from "../ingestion/mod.ts";
+import { distance, type LogReader, type Position, type Run, sizeOf } from "../ingestion/mod.ts";
+import { Unavailable } from "../links/mod.ts";
 import type { BatchMark, Sink, TableChanges } from "../olap/mod.ts";
 import type { Checkpoint, Checkpoints } from "./checkpoints.ts";
 import { Deliveries, type Input } from "./deliveries.ts";
+import { type Memo, memoOf } from "./memo.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { Progress } from "./progress.ts";
 
 export interface RunnerParts {
-  readonly log: Log;
+  readonly log: LogReader;
   readonly sink: Sink;
   readonly pipeline: Pipeline;
   readonly checkpoints: Checkpoints;
@@ -27,7 +29,10 @@ export class Runner {
   readonly #deliveries: Deliveries;
   /** Visible to queries, repairs and all. */
   readonly #settled: Progress;
+  readonly #lineage: string;
+  #beginnings: Position;
   #batch: number;
+  #saveAsked: PromiseWithResolvers<void> | null = null;
   #nextRepairMs = 0;
   #wake = Promise.withResolvers<void>();
   #stopping = false;
@@ -36,12 +41,20 @@ export class Runner {
   constructor(
     private readonly parts: RunnerParts,
     start: Checkpoint,
+    last: BatchMark | undefined,
   ) {
     this.#batch = start.batch;
+    this.#lineage = start.lineage;
+    this.#beginnings = last ? memoOf(last).beginnings : {};
     this.taken = new Progress(start.position);
     this.#settled = new Progress(parts.pipeline.repairs.oldestAt ?? start.position);
-    this.#deliveries = new Deliveries(parts.sink, parts.log, parts.now);
-    parts.log.onAppend(() => this.#wake.resolve());
+    this.#deliveries = new Deliveries(parts.sink, parts.log, parts.now, start.position);
+    if (last) Object.assign(parts.pipeline.routes.chosen, memoOf(last).databases);
+  }
+
+  /** Resolves once the sink has every batch so far. */
+  get delivered(): Promise<void> {
+    return this.#deliveries.all;
   }
 
   get batches(): number {
@@ -63,11 +76,22 @@ export class Runner {
     return this.#settled.reached(position);
   }
 
-  /** Resolves after `stop`, and rejects if a part fails. `last` is the sink's last batch. */
-  async run(last: BatchMark | null): Promise<void> {
-    let ending: unknown = new Error("Freshet is shutting down");
+  /** Resolves once the store holds the state as it is now. */
+  save(): Promise<void> {
+    this.#saveAsked ??= Promise.withResolvers();
+    this.#wake.resolve();
+    return this.#saveAsked.promise;
+  }
+
+  /** Resolves after `stop`, and rejects if a part fails. `unfinished` are the sink's last batches that the state lacks. */
+  async run(unfinished: readonly BatchMark[]): Promise<void> {
+    let ending: unknown = new Unavailable("Freshet is shutting down");
+    const stopListening = this.parts.log.onAppend(() => {
+      this.#deliveries.appended();
+      this.#wake.resolve();
+    });
     try {
-      if (last && last.number > this.#batch) await this.#recover(last);
+      await this.#recover(unfinished);
       while (!this.#stopping) await this.#step();
       if (this.#failure) throw this.#failure.error;
       await this.#deliveries.all;
@@ -77,6 +101,10 @@ export class Runner {
       throw error;
     } finally {
       this.#stopping = true;
+      stopListening();
+      this.#saveAsked ??= Promise.withResolvers();
+      this.#saveAsked.promise.catch(() => {});
+      this.#saveAsked.reject(ending);
       this.taken.fail(ending);
       this.#settled.fail(ending);
     }
@@ -87,23 +115,24 @@ export class Runner {
     this.#wake.resolve();
   }
 
-  /** The state is behind the sink: catch up in silence, then write the last batch again, as it may be there in part. */
-  async #recover(last: BatchMark): Promise<void> {
+  /** The state is behind the sink: catch up in silence, then write the last batches again, as they may be there in part. */
+  async #recover(unfinished: readonly BatchMark[]): Promise<void> {
     const { log, pipeline, checkpoints, batchBytesMax } = this.parts;
-    while (distance(this.taken.position, last.from) > 0) {
+    const [first] = unfinished;
+    if (!first) return;
+    while (distance(this.taken.position, first.from) > 0) {
       if (this.#stopping) return;
-      const { entries, to } = await log.read(this.taken.position, {
-        bytesMax: batchBytesMax,
-        until: last.from,
-      });
-      // One at a time: the sink may have seen a dimension between any two, and what it saw must be marked for repair.
-      for (const entry of entries) await pipeline.run([entry], this.taken.position);
+      const from = this.taken.position;
+      const { entries, to } = await log.read(from, { bytesMax: batchBytesMax, until: first.from });
+      await pipeline.run(entries, from);
       this.taken.advance(to);
       checkpoints.advance(this.#batch, to);
       await checkpoints.tend(this.#deliveries.all);
     }
-    this.#batch = last.number - 1;
-    await this.#process(await log.read(last.from, { bytesMax: Infinity, until: last.to }));
+    pipeline.repairs.inherit(memoOf(first).repairs);
+    this.#batch = first.number - 1;
+    for (const { to } of unfinished)
+      await this.#process(await log.read(this.taken.position, { bytesMax: Infinity, until: to }));
   }
 
   async #step(): Promise<void> {
@@ -116,7 +145,14 @@ export class Runner {
     if (this.#repairDueInMs === 0)
       this.#watch(pipeline.repairs.search(this.parts.sink, this.#deliveries.all), () => this.#wake.resolve());
     await checkpoints.tend(this.#deliveries.all);
+    if (this.#saveAsked) await this.#save(this.#saveAsked);
     if (idle) await this.#sleep(Math.min(checkpoints.dueInMs, this.#repairDueInMs));
+  }
+
+  async #save(asked: PromiseWithResolvers<void>): Promise<void> {
+    await this.parts.checkpoints.flush(this.#deliveries.all);
+    this.#saveAsked = null;
+    asked.resolve();
   }
 
   get #repairDueInMs(): number {
@@ -127,25 +163,37 @@ export class Runner {
       : Math.max(0, this.#nextRepairMs - this.parts.now());
   }
 
-  async #process({ entries, to }: Run): Promise<void> {
+  async #process({ entries, to, began }: Run): Promise<void> {
     const from = this.taken.position;
+    const { owed } = this.parts.pipeline.repairs;
+    if (began) this.#beginnings = { ...began, ...this.#beginnings };
     this.taken.advance(to);
     const bytes = entries.reduce((sum, entry) => sum + sizeOf(entry), 0);
-    await this.#deliver(from, await this.parts.pipeline.run(entries, from), {
-      bytes,
-      newestMs: entries.at(-1)?.receivedMs ?? 0,
-    });
+    const tables = await this.parts.pipeline.run(entries, from);
+    await this.#deliver(from, owed, tables, { bytes, newestMs: entries.at(-1)?.receivedMs ?? 0 });
   }
 
   async #finishRepair(): Promise<void> {
+    const { owed } = this.parts.pipeline.repairs;
     const tables = await this.parts.pipeline.repair();
     this.#nextRepairMs = this.parts.now() + REPAIR_PAUSE_MS;
-    if (tables.length > 0) await this.#deliver(this.taken.position, tables, { bytes: 0, newestMs: 0 });
+    if (tables.length > 0) await this.#deliver(this.taken.position, owed, tables, { bytes: 0, newestMs: 0 });
     else this.#advanceOnceDelivered();
   }
 
-  async #deliver(from: Position, tables: readonly TableChanges[], input: Input): Promise<void> {
-    await this.#deliveries.send({ number: ++this.#batch, from, to: this.taken.position }, tables, input);
+  async #deliver(
+    from: Position,
+    repairs: Memo["repairs"],
+    tables: readonly TableChanges[],
+    input: Input,
+  ): Promise<void> {
+    const databases = { ...this.parts.pipeline.routes.chosen };
+    const memo: Memo = { lineage: this.#lineage, beginnings: this.#beginnings, databases, repairs };
+    await this.#deliveries.send(
+      { number: ++this.#batch, from, to: this.taken.position, memo },
+      tables,
+      input,
+    );
     this.#advanceOnceDelivered();
   }
 

@@ -7,6 +7,7 @@ import { insert, SECOND, update } from "../../test/support/records.ts";
 import { apiOver, scratchFolder } from "../../test/support/warehouse.ts";
 import { DAY_MS, Zone } from "../calendar/mod.ts";
 import { DiskLog } from "../ingestion/mod.ts";
+import { Links } from "../links/mod.ts";
 import { changeSource, cube, id, integer, model, sum, table } from "../model/mod.ts";
 import { DuckDbSink } from "../olap/mod.ts";
 import { LevelStore } from "../state/mod.ts";
@@ -22,15 +23,25 @@ const opening = (id) => insert("accounts", { id, balance: 10 });
 const deposit = (id) => update("accounts", { id, balance: 15 }, { balance: 10 }, { ts: SECOND + 1 });
 
 /** Real adapters. `write` stands between the warehouse and its sink, and whatever is released is removed. */
-async function start({ path }, { write = (store) => store(), file = "tables.duckdb", ...options } = {}) {
-  const retention = { retentionMs: 1, segmentBytesMax: 1, now: () => Date.now() + DAY_MS };
+async function start(
+  { path },
+  { write = (store) => store(), file = "tables.duckdb", retentionMs = 1, ...options } = {},
+) {
+  const retention = { retentionMs, segmentBytesMax: 1, now: () => Date.now() + DAY_MS };
   const log = await DiskLog.open(join(path, "log"), retention);
   const store = await LevelStore.open(join(path, "state"));
   const sink = await DuckDbSink.open(join(path, file), { memoryBytesMax: 256 * 2 ** 20 });
   const realWrite = sink.write.bind(sink);
   Object.assign(sink, { writesInFlightMax: 2, write: (...batch) => write(() => realWrite(...batch)) });
   const usual = { model: BANK, zone: new Zone("UTC"), databases: [], cacheBytesMax: 2 ** 20, now: Date.now };
-  const warehouse = await Warehouse.start({ ...usual, log, store, sink, ...options }).catch(async (error) => {
+  const warehouse = await Warehouse.start({
+    ...usual,
+    links: new Links(),
+    log,
+    store,
+    sink,
+    ...options,
+  }).catch(async (error) => {
     await Promise.all([log.close(), store.close(), sink.close()]);
     throw error;
   });
@@ -103,7 +114,7 @@ test.each(["before", "after"])(
 
 describe("at the start", () => {
   async function fill(folder, { trimmed }) {
-    await using bank = await start(folder);
+    await using bank = await start(folder, { retentionMs: trimmed ? 1 : Infinity });
     await bank.send("db", [opening(1)]);
     const { log } = bank.warehouse.parts;
     const afterFirst = await log.end();

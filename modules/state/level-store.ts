@@ -2,6 +2,7 @@ import { ClassicLevel } from "classic-level";
 import type { StateStore, StateWrite } from "./store.ts";
 
 const MIB = 2 ** 20;
+const PAGE_KEYS = 5000;
 
 /** The methods that abstract-level documents for adapters. Its wrappers around them cost more than the write itself. */
 interface NativeBatch {
@@ -31,6 +32,12 @@ export class LevelStore implements StateStore {
     return this.level.getMany(keys.map((key) => `${space}\0${key}`));
   }
 
+  async *keys(space: string): AsyncGenerator<string[]> {
+    await using keys = this.level.keys({ gte: `${space}\0`, lt: `${space}\x01`, highWaterMarkBytes: MIB });
+    for (let page = await keys.nextv(PAGE_KEYS); page.length > 0; page = await keys.nextv(PAGE_KEYS))
+      yield page.map((key) => key.slice(space.length + 1));
+  }
+
   async commit(writes: readonly StateWrite[]): Promise<void> {
     const batch = this.level.batch() as unknown as NativeBatch;
     for (const { space, keys, values } of writes) {
@@ -42,6 +49,9 @@ export class LevelStore implements StateStore {
     }
     await batch._write({ sync: true }).finally(() => batch.close());
   }
+
+  /** LevelDB loses nothing while it is open. */
+  async claim(): Promise<void> {}
 
   clear(): Promise<void> {
     return this.level.clear();

@@ -4,3 +4,5 @@ export * from "./level-store.ts";
 export * from "./space.ts";
 export * from "./state.ts";
 export * from "./store.ts";
+
+export const loadRedis = () => import("./redis-store.ts");

@@ -60,6 +60,13 @@ export function storeContract(open) {
         expect(await read(store, space, [key])).toEqual([[at]]);
     });
 
+    promise("a space lists its own keys, however many", async (store) => {
+      const keys = Array.from({ length: 12_000 }, (_, at) => `茶${at}`);
+      const others = ["s", "s*(b)x", "sx(b)"].map((space) => write(space, { other: [1] }));
+      await store.commit([write("s*(b)", Object.fromEntries(keys.map((key) => [key, [1]]))), ...others]);
+      expect(new Set((await Array.fromAsync(store.keys("s*(b)"))).flat())).toEqual(new Set(keys));
+    });
+
     promise("a commit replaces and deletes, and is safe to repeat", async (store) => {
       await store.commit([write("s", { a: [1], b: [1], c: [1] })]);
       for (const _ of ["once", "again"]) {

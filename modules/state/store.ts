@@ -5,17 +5,26 @@ export interface StateWrite {
   readonly values: readonly (Uint8Array | null)[];
 }
 
+/** The store no longer holds all that was committed. It refuses every read and commit until it is claimed again. */
+export class StateLost extends Error {
+  override readonly name = "StateLost";
+}
+
 /**
  * The state port: bytes by space and key. A space's name holds no NUL; a key may be any well-formed text.
  *
  * State is what the log adds up to at some position, which is stored with it. A store may therefore
- * lose its latest commits, as long as it loses them whole.
+ * lose its latest commits, as long as it loses them whole, and throws `StateLost` if it does so while open.
  */
 export interface StateStore {
   /** The value of each key, in one round trip. Sees every commit that has resolved. */
   read(space: string, keys: readonly string[]): Promise<(Uint8Array | undefined)[]>;
+  /** Every key that a space holds throughout, in pages and in no order. A key may come twice. */
+  keys(space: string): AsyncIterable<string[]>;
   /** Applies all of the writes or none. Safe to repeat. */
   commit(writes: readonly StateWrite[]): Promise<void>;
+  /** After `StateLost`, goes on from whatever is left. */
+  claim(): Promise<void>;
   /** Forgets everything: at once, or in the order of the spaces' names. */
   clear(): Promise<void>;
   close(): Promise<void>;

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { readSettings } from "../../api/settings.ts";
+import { readSettings } from "../../api/settings/settings.ts";
 import { insert, line, order, page } from "../support/records.ts";
 import { openWarehouse, scratchFolder } from "../support/warehouse.ts";
 

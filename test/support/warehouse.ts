@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { readSettings } from "../../api/settings.ts";
+import { readSettings } from "../../api/settings/settings.ts";
 import { openFreshet } from "../../api/wiring/open.ts";
 
 /** A folder that `using` removes. */

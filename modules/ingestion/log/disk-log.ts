@@ -32,7 +32,7 @@ export class DiskLog implements Log {
   #group: { readonly pending: Pending[]; readonly written: Promise<Position> } | null = null;
   #lastTask: Promise<unknown> = Promise.resolve();
   #segmentBeganMs = -Infinity;
-  readonly #listeners: (() => void)[] = [];
+  readonly #listeners = new Set<() => void>();
 
   private constructor(
     private readonly segments: Segments,
@@ -71,11 +71,16 @@ export class DiskLog implements Log {
   }
 
   async end(): Promise<Position> {
+    return this.knownEnd;
+  }
+
+  get knownEnd(): Position {
     return { [PARTITION]: this.segments.end };
   }
 
-  onAppend(listener: () => void): void {
-    this.#listeners.push(listener);
+  onAppend(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
   }
 
   async release(before: Position): Promise<void> {

@@ -7,6 +7,8 @@ export type Position = Readonly<Record<string, number>>;
 export interface Arrival {
   readonly source: string;
   readonly receivedMs: number;
+  /** Where they came from, if not over HTTP: a file, a topic's partition or a binlog. Dead letters show it. */
+  readonly origin?: string | undefined;
   /** Set when the records are bare rows of one table. */
   readonly snapshot: { readonly table: string; readonly asOfMs: number } | null;
 }
@@ -22,6 +24,8 @@ export interface Run {
   readonly entries: readonly Entry[];
   /** Where the next read starts. */
   readonly to: Position;
+  /** Where the read began in partitions that `from` did not name, if that was past offset 0. */
+  readonly began?: Position;
 }
 
 /** Records that a reader needs were removed by retention. */
@@ -29,25 +33,34 @@ export class LogGap extends Error {
   override readonly name = "LogGap";
 }
 
-/** The log port: the ODS, from which all else can be rebuilt. It has one reader. */
-export interface Log {
+/** One reader's view of the log. */
+export interface LogReader {
   /**
-   * Resolves once the entry would survive a power loss, with a position past it. Entries are read
-   * back in the order of these calls. If it rejects, the entry may or may not be there.
-   */
-  append(entry: Entry): Promise<Position>;
-  /**
-   * The durable entries after `from`: about `bytesMax` of them, or at least one, and none past `until`.
-   * Does not wait for more. Both positions must be ones that this log gave. Throws `LogGap`.
+   * The durable entries after `from`: about `bytesMax` of them, or at least one. Both positions must be ones
+   * that this log gave. A run may pass offsets that hold no record. Throws `LogGap`.
+   *
+   * Without `until`, it gives what is at hand and does not wait for more. With it, this is a replay: it gives
+   * nothing past `until`, waits for what is before it, and reads a partition that `from` does not name from 0.
    */
   read(from: Position, limits: { bytesMax: number; until?: Position }): Promise<Run>;
-  /** A position past everything acknowledged so far. */
+  /** A position past everything acknowledged so far, to any writer. */
   end(): Promise<Position>;
-  /** Calls back whenever there may be more to read. */
-  onAppend(listener: () => void): void;
-  /** Nothing before this will be needed to recover, so retention may remove it. */
+  /** The end as last heard of, without asking. */
+  readonly knownEnd: Position;
+  /** Calls back whenever there may be more to read. Gives a function that ends that. */
+  onAppend(listener: () => void): () => void;
+  /** This reader needs nothing before here to recover. Retention may remove what no open reader needs. */
   release(before: Position): Promise<void>;
   close(): Promise<void>;
+}
+
+/** The log port: the ODS, from which all else can be rebuilt. It is its own main reader. */
+export interface Log extends LogReader {
+  /**
+   * Resolves once the entry would survive a power loss, with a position past it. The records of a partition
+   * are read back in the order of these calls. If it rejects, the entry may or may not be there.
+   */
+  append(entry: Entry): Promise<Position>;
 }
 
 /** How many offsets lie after `from` and before `to`. */

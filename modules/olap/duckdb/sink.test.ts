@@ -36,6 +36,6 @@ test("a batch that fails is not stored in part, and writing it again does not cl
       () => "failed",
     );
   expect(await write()).toBe("failed");
-  expect([await sink.query(plan()), await sink.lastBatch()]).toEqual([[thing(1)], mark(1)]);
+  expect([await sink.query(plan()), await sink.lastBatches()]).toEqual([[thing(1)], [mark(1)]]);
   expect(await write()).toBe("failed");
 });

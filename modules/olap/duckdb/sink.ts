@@ -43,8 +43,9 @@ export class DuckDbSink implements Sink {
     ]);
   }
 
-  lastBatch(): Promise<BatchMark | null> {
-    return storedMark(this.remote);
+  async lastBatches(): Promise<BatchMark[]> {
+    const mark = await storedMark(this.remote);
+    return mark ? [mark] : [];
   }
 
   async write(mark: BatchMark, tables: readonly TableChanges[]): Promise<void> {

@@ -1,0 +1,32 @@
+import type { Hono } from "hono";
+import type { Control } from "../../modules/control/mod.ts";
+import type { Warehouse } from "../../modules/runtime/mod.ts";
+import type { Settings } from "../settings/settings.ts";
+import type { Place } from "./place.ts";
+
+/** Something that runs beside the warehouse, such as a collector. */
+export interface Extension {
+  /** Behind the token, and served once the warehouse is ready. */
+  readonly routes?: Hono;
+  /** Those routes as `GET /` lists them. */
+  readonly endpoints?: readonly string[];
+  /** Fields to add to `/v1/status`. */
+  status?(): object | Promise<object>;
+  /** Called when Freshet serves, but not when a command opens the folder for one job. */
+  start?(): void;
+  /** Called before the warehouse closes. */
+  close(): Promise<void>;
+}
+
+export interface ExtensionParts {
+  readonly settings: Settings;
+  readonly warehouse: Warehouse;
+  readonly control: Control;
+  /** The main generation's. */
+  readonly place: Place;
+  /** A collector's position holds only for the log that it has written to. */
+  readonly logId: string;
+}
+
+/** Gives null if the settings do not ask for it. */
+export type OpenExtension = (parts: ExtensionParts) => Promise<Extension | null>;

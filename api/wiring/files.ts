@@ -1,0 +1,3 @@
+import type { OpenExtension } from "./extension.ts";
+
+export const openFiles: OpenExtension = async () => null;

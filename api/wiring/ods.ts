@@ -1,0 +1,28 @@
+// Chooses the log.
+import { join } from "node:path";
+import type { Zone } from "../../modules/calendar/mod.ts";
+import { DiskLog } from "../../modules/ingestion/mod.ts";
+import type { Links } from "../../modules/links/mod.ts";
+import type { Model } from "../../modules/model/mod.ts";
+import type { Sink } from "../../modules/olap/mod.ts";
+import type { WarehouseParts } from "../../modules/runtime/mod.ts";
+import type { Settings } from "../settings/settings.ts";
+
+export interface Ods extends Pick<WarehouseParts, "log" | "logIsShared" | "backlogBytesMax"> {
+  /** The same for the same log, wherever it is opened from. */
+  readonly logId: string;
+  /** Adds whatever the log does with the tables' changes. */
+  wrap(sink: Sink): Sink;
+}
+
+export interface OdsParts {
+  readonly model: Model;
+  readonly zone: Zone;
+  readonly folder: { readonly path: string; readonly id: string };
+  readonly links: Links;
+}
+
+export async function openOds(settings: Settings, { folder }: OdsParts): Promise<Ods> {
+  const log = await DiskLog.open(join(folder.path, "log"), { retentionMs: settings.logRetentionMs });
+  return { log, logId: folder.id, wrap: (sink) => sink };
+}

@@ -1,0 +1,168 @@
+import { setTimeout } from "node:timers/promises";
+import { distance, type LogReader } from "../ingestion/mod.ts";
+import { type Links, Unavailable } from "../links/mod.ts";
+import { fullNameOf, type SourceTableSpec } from "../model/mod.ts";
+import type { BatchMark, Sink } from "../olap/mod.ts";
+import { Answers } from "../query/mod.ts";
+import { type State, StateLost, type StateStore } from "../state/mod.ts";
+import { Checkpoints, checkpointIn } from "./checkpoints.ts";
+import { DEAD_LETTERS } from "./dead-letters.ts";
+import { Pipeline, type PipelineOptions } from "./pipeline.ts";
+import { openState } from "./recovery.ts";
+import { Runner } from "./runner.ts";
+
+export const BATCH_BYTES_MAX = 2 ** 20;
+const RELEASE_EVERY_MS = 5000;
+/** A store that loses its state again and again must not make a busy loop. */
+const RESTORE_PAUSE_MS = 500;
+
+export interface GenerationParts extends PipelineOptions {
+  readonly log: LogReader;
+  readonly store: StateStore;
+  readonly sink: Sink;
+  readonly links: Links;
+  readonly cacheBytesMax: number;
+  readonly batchBytesMax?: number | undefined;
+}
+
+/** All that is made from the state, and is made again if the store loses that. */
+export interface Engine {
+  readonly state: State;
+  readonly checkpoints: Checkpoints;
+  readonly pipeline: Pipeline;
+  readonly runner: Runner;
+  readonly unfinished: readonly BatchMark[];
+}
+
+/** One model's state and tables, kept level with a log. It closes its reader, store and sink when it stops. */
+export class Generation<Parts extends GenerationParts = GenerationParts> {
+  readonly answers: Answers;
+  /** Resolves after `close`, and rejects if a part fails. Either way the parts are closed by then. */
+  readonly stopped: Promise<void>;
+  #engine: Engine;
+  /** Resolves once a lost state's engine has been replaced. */
+  #restored = Promise.withResolvers<void>();
+  #closing = false;
+  #running = true;
+
+  protected constructor(
+    readonly parts: Parts,
+    engine: Engine,
+  ) {
+    const { model, zone, log, store, sink, now } = parts;
+    this.#engine = engine;
+    this.answers = new Answers(model, zone, sink, now);
+    // A failed release is tried again at the next.
+    const release = (): Promise<void> => log.release(this.#engine.checkpoints.saved).catch(() => {});
+    const releases = setInterval(release, RELEASE_EVERY_MS);
+    this.stopped = this.#run().finally(async () => {
+      this.#running = false;
+      clearInterval(releases);
+      await release();
+      await Promise.allSettled([log.close(), store.close(), sink.close()]);
+    });
+    this.stopped.catch(() => {});
+  }
+
+  static async open(parts: GenerationParts): Promise<Generation> {
+    return new Generation(parts, await startEngine(parts));
+  }
+
+  get isRunning(): boolean {
+    return this.#running;
+  }
+
+  get state(): State {
+    return this.#engine.state;
+  }
+
+  get pipeline(): Pipeline {
+    return this.#engine.pipeline;
+  }
+
+  get runner(): Runner {
+    return this.#engine.runner;
+  }
+
+  /** Records that are acknowledged, but whose effect may not all be visible yet. */
+  get lagRecords(): number {
+    return distance(this.runner.settledAt, this.parts.log.knownEnd);
+  }
+
+  /** Resolves once everything acknowledged so far can be queried. */
+  async settled(): Promise<void> {
+    const end = await this.parts.log.end();
+    await this.#despiteLoss((runner) => runner.settle(end));
+  }
+
+  /** The key of every row of a source table that has been seen so far, deleted or not, as `keyOf` writes it. */
+  async *sourceKeys(table: SourceTableSpec): AsyncGenerator<string[]> {
+    await this.settled();
+    await this.#despiteLoss((runner) => runner.save());
+    yield* this.parts.store.keys(fullNameOf(table));
+  }
+
+  close(): Promise<void> {
+    this.#closing = true;
+    this.runner.stop();
+    return this.stopped;
+  }
+
+  /** Resolves once no batch from before this start is left in part. */
+  protected recovered(): Promise<void> {
+    return this.#despiteLoss((runner) => runner.settle(this.#engine.unfinished.at(-1)?.to ?? {}));
+  }
+
+  async #despiteLoss(wait: (runner: Runner) => Promise<void>): Promise<void> {
+    for (;;) {
+      const restored = this.#restored.promise;
+      try {
+        return await wait(this.runner);
+      } catch (error) {
+        if (!(error instanceof StateLost)) throw error;
+        await Promise.race([restored, this.stopped.then(() => Promise.reject(error))]);
+      }
+    }
+  }
+
+  async #run(): Promise<void> {
+    for (let lost = false; !this.#closing; lost = true) {
+      try {
+        if (lost) await this.#restore();
+        return await this.runner.run(this.#engine.unfinished);
+      } catch (error) {
+        // What could not be saved is in the log.
+        if (error instanceof Unavailable && this.#closing) return;
+        if (!(error instanceof StateLost)) throw error;
+        this.parts.links.notices.warn(`${error.message}. Restoring it from the log`);
+      }
+    }
+  }
+
+  async #restore(): Promise<void> {
+    await Promise.all([this.runner.delivered, setTimeout(RESTORE_PAUSE_MS)]);
+    await this.parts.store.claim();
+    this.#engine = await startEngine(this.parts);
+    if (this.#closing) this.runner.stop();
+    this.#restored.resolve();
+    this.#restored = Promise.withResolvers();
+  }
+}
+
+export async function startEngine(parts: GenerationParts): Promise<Engine> {
+  const { model, log, store, sink, now, batchBytesMax = BATCH_BYTES_MAX } = parts;
+  await sink.prepare([...model.tables, DEAD_LETTERS]);
+  const marks = await sink.lastBatches();
+  const state = await openState(store, log, marks.at(-1), parts.cacheBytesMax);
+  const start = checkpointIn(state);
+  const checkpoints = new Checkpoints(state, store, now);
+  const pipeline = new Pipeline(parts, state);
+  const runner = new Runner({ log, sink, pipeline, checkpoints, batchBytesMax, now }, start, marks.at(-1));
+  return {
+    state,
+    checkpoints,
+    pipeline,
+    runner,
+    unfinished: marks.filter(({ number }) => number > start.batch),
+  };
+}

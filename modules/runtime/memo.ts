@@ -1,0 +1,20 @@
+import type { Position } from "../ingestion/mod.ts";
+import type { BatchMark } from "../olap/mod.ts";
+import type { Repair } from "./repairs.ts";
+
+/**
+ * What goes into the sink with each batch, since a replay could not work it out: it may read the partitions
+ * in another order than the first time, and after retention has shortened them.
+ */
+export interface Memo {
+  /** Drawn when the sink was empty. State with another was made for other tables. */
+  readonly lineage: string;
+  /** Where reading began, in the partitions where that was past offset 0. */
+  readonly beginnings: Position;
+  /** The database that each source chose. */
+  readonly databases: Readonly<Record<string, string>>;
+  /** Those that were owed before this batch. */
+  readonly repairs: readonly Repair[];
+}
+
+export const memoOf = (mark: BatchMark): Memo => mark.memo as Memo;

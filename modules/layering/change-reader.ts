@@ -60,9 +60,10 @@ export class ChangeReader implements SourceReader {
   }
 
   #route(message: ChangeMessage | BootstrapMarker, into: Decoded): Outcome {
-    const { receivedMs } = into.arrival;
+    const { receivedMs } = into;
     const { database, table } = message;
     const known = this.#tables.get(table);
+    if (into.keys) into.key = table;
     if (!known || !this.routes.reads(this.source.name, database)) {
       const rows = message.kind === "rows" ? message.rows.length : 0;
       if (known) into.counter("other_databases", `${database}`).count += rows;
@@ -75,6 +76,7 @@ export class ChangeReader implements SourceReader {
     const problems = message.kind === "rows" ? readRows(reader, message, receivedMs, steps) : [];
     if (problems.length > 0 && steps.length === 0) return { usable: false, problems };
 
+    if (into.keys && steps[0]) into.key = `${table}:${steps[0].key}`;
     const input = into.inputOf(reader.table);
     for (const step of steps) input.steps.push(step);
     if (message.kind === "bootstrap") {

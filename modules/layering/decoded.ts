@@ -17,7 +17,8 @@ export type Tallies = Record<Tally, Map<string, { count: number }>>;
 export class Decoded {
   readonly events = new Map<SplitNode, Change[]>();
   readonly tables = new Map<SourceTableSpec, TableInput>();
-  readonly rejections: Rejection[] = [];
+  /** One from a broker has an `origin` of its own, with its offset. */
+  readonly rejections: (Rejection & { readonly origin?: string })[] = [];
   readonly tallies: Tallies = {
     received: new Map(),
     skipped: new Map(),
@@ -27,11 +28,21 @@ export class Decoded {
   /** The time of the newest event or change. */
   newestMs = -Infinity;
 
-  constructor(readonly arrival: Arrival) {}
+  /** When the record being read arrived. */
+  receivedMs: number;
+  /** The device or row of the record just read. Readers set it only if there are `keys` to gather. */
+  key: string | null = null;
+
+  constructor(
+    readonly arrival: Arrival,
+    readonly keys: (string | null)[] | null = null,
+  ) {
+    this.receivedMs = arrival.receivedMs;
+  }
 
   /** A device whose clock is years ahead says nothing of how far the stream has come. */
   saw(timeMs: number): void {
-    if (timeMs > this.newestMs && timeMs < this.arrival.receivedMs + DAY_MS) this.newestMs = timeMs;
+    if (timeMs > this.newestMs && timeMs < this.receivedMs + DAY_MS) this.newestMs = timeMs;
   }
 
   counter(tally: Tally, name: string): { count: number } {

@@ -1,5 +1,5 @@
 import type { Zone } from "../calendar/mod.ts";
-import type { Arrival, Entry, RawRecord, Rejection } from "../ingestion/mod.ts";
+import type { Arrival, Entry, Message, RawRecord, Rejection } from "../ingestion/mod.ts";
 import {
   BadRecord,
   mayHoldLongNumber,
@@ -39,13 +39,14 @@ export class Decoder {
     }
   }
 
-  /** Checks new records, and gives the entry to log for them, which holds no secrets. */
-  admit(arrival: Arrival, records: readonly RawRecord[]): Entry {
-    const decoded = new Decoded(arrival);
+  /** Checks new records, and gives the entry to log for them, which holds no secrets. `keyed` is the log's. */
+  admit(arrival: Arrival, records: readonly RawRecord[], keyed = false): Entry {
+    const decoded = new Decoded(arrival, keyed ? [] : null);
     const entry = {
       ...arrival,
       records: this.#readAll(records, decoded),
       rejections: decoded.rejections,
+      ...(decoded.keys && { keys: decoded.keys }),
     };
     this.#admitted.set(entry, decoded);
     return entry;
@@ -55,8 +56,12 @@ export class Decoder {
     const admitted = this.#admitted.get(entry);
     if (admitted) return admitted;
     const decoded = new Decoded(entry);
-    const records = entry.records.map((text, index) => ({ line: index + 1, text }));
-    this.#readAll(records, decoded);
+    if (entry.messages) this.#readMessages(entry.messages, decoded);
+    else
+      this.#readAll(
+        entry.records.map((text, index) => ({ line: index + 1, text })),
+        decoded,
+      );
     for (const rejection of entry.rejections) decoded.rejections.push(rejection);
     return decoded;
   }
@@ -67,26 +72,56 @@ export class Decoder {
     const usable: string[] = [];
     if (!reader) return usable;
     for (const record of records) {
-      const { text, outcome } = record.problem
-        ? this.#refuse(record.text, record.problem)
-        : this.#read(reader, record.text);
-      if (outcome.usable) usable.push(text.includes("\n") ? text.replaceAll("\n", " ") : text);
+      into.key = null;
+      const attempt = this.#attempt(reader, record);
+      const { text, outcome } = attempt;
+      if (outcome.usable) {
+        usable.push(text.includes("\n") ? text.replaceAll("\n", " ") : text);
+        into.keys?.push(into.key);
+      }
       if (outcome.problems.length > 0)
-        into.rejections.push(this.#rejection(into.arrival, record.line, text, outcome));
+        into.rejections.push(this.#rejection(into.arrival, "line", record.line, attempt));
     }
     return usable;
   }
 
-  #rejection({ source }: Arrival, line: number, text: string, { problems }: Outcome): Rejection {
+  #readMessages(messages: readonly Message[], into: Decoded): void {
+    const { source, origin } = into.arrival;
+    const reader = this.#readers.get(source)?.open(into);
+    if (!reader) return;
+    for (const message of messages) {
+      if (message.text === "" && !message.problem) {
+        into.counter("skipped", "tombstone").count++;
+        continue;
+      }
+      into.receivedMs = message.receivedMs;
+      const attempt = this.#attempt(reader, message);
+      if (attempt.outcome.problems.length === 0) continue;
+      const rejection = this.#rejection(into.arrival, "offset", message.line, attempt);
+      into.rejections.push({ ...rejection, origin: `${origin}@${message.line}` });
+    }
+  }
+
+  #attempt(reader: RecordReader, { text, problem }: RawRecord): Attempt {
+    return problem ? this.#refuse(text, problem) : this.#read(reader, text);
+  }
+
+  #rejection(
+    { source }: Arrival,
+    unit: "line" | "offset",
+    line: number,
+    { text, outcome }: Attempt,
+  ): Rejection {
+    const { problems } = outcome;
     const unshown = problems.length - PROBLEMS_SHOWN_MAX;
     const reason =
       problems.slice(0, PROBLEMS_SHOWN_MAX).join("; ") + (unshown > 0 ? `; and ${unshown} more rows` : "");
     if (!this.#withSecrets.has(source) || /["']\s*:/.test(text))
-      return { line, reason: `${reason} (line ${line})`, text };
+      return { line, reason: `${reason} (${unit} ${line})`, text };
     // Text with no names in it, such as a line of CSV, does not show where its secrets are.
     return {
       line,
-      reason: `${reason.replace(/(valid JSON|JSON object).*/s, "$1")} (line ${line})`,
+      reason: `${reason.replace(/(valid JSON|JSON object).*/s, "$1")} (${unit} ${line})`,
       text: "",
     };
   }

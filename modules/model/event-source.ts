@@ -1,7 +1,7 @@
 import type { Columns, ColumnType, RowOf } from "./column.ts";
-import { checkName } from "./errors.ts";
+import { checkName, pick } from "./errors.ts";
 import type { EventSourceSpec, SplitNode } from "./node.ts";
-import { type Merged, typesOf } from "./picks.ts";
+import { type Merged, type Name, typesOf } from "./picks.ts";
 import { Stream } from "./stream.ts";
 
 /** The hash of the record's content. */
@@ -18,6 +18,8 @@ export interface EventSourceOptions<C extends Columns> {
   readonly columns: C;
   /** A record must have at least one of these fields. */
   readonly oneOf?: readonly string[];
+  /** On Kafka, records with the same value in this column, such as a device's id, go to the same partition. */
+  readonly partitionBy?: NoInfer<Name<C>>;
   /** Fields removed, wherever they are nested, before a record is stored. */
   readonly secrets?: readonly string[];
 }
@@ -52,8 +54,9 @@ export class EventSource<Shared extends Columns> {
 
 export function eventSource<C extends Columns>(
   name: string,
-  { columns, oneOf = [], secrets = [] }: EventSourceOptions<C>,
+  { columns, oneOf = [], partitionBy, secrets = [] }: EventSourceOptions<C>,
 ): EventSource<C> {
   checkName(name, "source");
-  return new EventSource({ kind: "events", name, columns, oneOf, secrets });
+  if (partitionBy) pick(columns, partitionBy, `the source ${name}`);
+  return new EventSource({ kind: "events", name, columns, oneOf, partitionBy: partitionBy ?? null, secrets });
 }

@@ -21,6 +21,8 @@ export interface EventSourceSpec {
   readonly columns: Columns;
   /** A record must have one of these fields. */
   readonly oneOf: readonly string[];
+  /** The column that keys a record's message on Kafka. */
+  readonly partitionBy: string | null;
   readonly secrets: readonly string[];
 }
 

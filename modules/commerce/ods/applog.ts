@@ -9,6 +9,7 @@ export const applog = eventSource("applog", {
     channel: label().at("common.ch"),
   },
   oneOf: ["page", "start", "err", "displays", "actions", "notice"],
+  partitionBy: "mid",
 });
 
 /** Where and on what a record was made, for the tables that want it. */

@@ -1,4 +1,4 @@
-import type { Rejection } from "../record.ts";
+import type { RawRecord, Rejection } from "../record.ts";
 
 /** The next offset to read in each partition. A partition that is not named is at its beginning. */
 export type Position = Readonly<Record<string, number>>;
@@ -13,11 +13,23 @@ export interface Arrival {
   readonly snapshot: { readonly table: string; readonly asOfMs: number } | null;
 }
 
+/** A record as a broker holds it. Its `line` is its offset, and a tombstone has no text. */
+export interface Message extends RawRecord {
+  readonly receivedMs: number;
+}
+
 /** Records that arrived together. Each, rejected or not, takes one offset. */
 export interface Entry extends Arrival {
   /** One line of JSON each. */
   readonly records: readonly string[];
   readonly rejections: readonly Rejection[];
+  /** On its way into a `keyed` log: the device or row of each record, where it has one. */
+  readonly keys?: readonly (string | null)[];
+  /**
+   * On its way out of a log that others write to: the messages that `records` are the text of. Nobody may have
+   * checked them, so they can span lines, hold secrets or be no JSON at all.
+   */
+  readonly messages?: readonly Message[];
 }
 
 export interface Run {
@@ -56,6 +68,8 @@ export interface LogReader {
 
 /** The log port: the ODS, from which all else can be rebuilt. It is its own main reader. */
 export interface Log extends LogReader {
+  /** It has partitions, and keeps the order only of records that have the same key. */
+  readonly keyed?: boolean;
   /**
    * Resolves once the entry would survive a power loss, with a position past it. The records of a partition
    * are read back in the order of these calls. If it rejects, the entry may or may not be there.

@@ -1,0 +1,60 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { java, javaHome } from "../java.ts";
+import { fromMaven } from "../registries.ts";
+import { run } from "../run.ts";
+import type { Server } from "../server.ts";
+import { KAFKA_VERSION } from "./kafka.ts";
+
+/** The last release on Maven Central. */
+const VERSION = "1.22.6";
+
+export const maxwell: Server = {
+  package: {
+    name: `maxwell-${VERSION}`,
+    async install(folder) {
+      // Its own Kafka client is too old for the broker. Maven takes the one named here instead.
+      const client = `org.apache.kafka:kafka-clients:${KAFKA_VERSION}`;
+      await fromMaven(folder, [client, `com.zendesk:maxwell:${VERSION}`]);
+      await addNashornClass(folder);
+    },
+  },
+  async prepare({ home, folder }, { config = [] }) {
+    const properties = join(folder, "config.properties");
+    const lines = [
+      "producer=kafka",
+      "kafka_topic=ODS_BASE_DB",
+      "producer_partition_by=primary_key",
+      "bootstrapper=sync",
+    ];
+    writeFileSync(properties, [...lines, ...config].join("\n"));
+    return { url: "", command: java(home, 256, "com.zendesk.maxwell.Maxwell", "--config", properties) };
+  },
+  isReady: ({ log }) => log.includes("Binlog connected"),
+  settings: () => ({}),
+};
+
+/** The lines that make Maxwell carry a database server's changes to Kafka. */
+export function maxwellConfig(mysqlUrl: string, brokers: string): string[] {
+  const { hostname, port, username, password } = new URL(mysqlUrl);
+  return [
+    `host=${hostname}`,
+    `port=${port}`,
+    `user=${username}`,
+    `password=${password}`,
+    `kafka.bootstrap.servers=${brokers}`,
+  ];
+}
+
+/** Maxwell names a class of the script engine that left Java in version 15, and uses it only for scripts. */
+async function addNashornClass(folder: string): Promise<void> {
+  const tool = (name: string): string => join(javaHome(17), "bin", name);
+  const cwd = join(folder, "nashorn");
+  mkdirSync(cwd);
+  writeFileSync(
+    join(cwd, "ScriptObjectMirror.java"),
+    "package jdk.nashorn.api.scripting; public class ScriptObjectMirror {}",
+  );
+  await run([tool("javac"), "-d", ".", "ScriptObjectMirror.java"], { cwd });
+  await run([tool("jar"), "--create", "--file", "../libs/nashorn.jar", "jdk"], { cwd });
+}

@@ -119,6 +119,24 @@ describe("retention", () => {
     expect((await log.read({}, ALL)).entries).toEqual(numbered(4));
   });
 
+  test("waits for every open follower, and a later one says where it began", async () => {
+    using folder = scratchFolder();
+    await using log = await aged(folder.path, 2 * DAY_MS, SEGMENT_PER_ENTRY);
+    const [first, second, third] = log.positions;
+    const readLeft = async () => {
+      await log.release(third);
+      const follower = await log.follow("app");
+      return await follower.read({}, ALL).finally(() => follower.close());
+    };
+    const slow = await log.follow("app");
+    expect(await readLeft()).toEqual({ entries: numbered(4), to: log.knownEnd });
+    await slow.release(first);
+    expect(await readLeft()).toMatchObject({ entries: numbered(4).slice(1), began: first });
+    await slow.release(second);
+    await slow.close();
+    expect(await readLeft()).toMatchObject({ entries: numbered(4).slice(3), began: third });
+  });
+
   test("empties a quiet log, which still knows its end", async () => {
     using folder = scratchFolder();
     const quiet = await aged(folder.path, 2 * DAY_MS);
@@ -128,5 +146,42 @@ describe("retention", () => {
     await using log = await open(folder.path);
     expect(await log.end()).toEqual(end);
     await expect(log.read({}, ALL)).rejects.toBeInstanceOf(LogGap);
+  });
+});
+
+describe("a follower", () => {
+  const change = (n) => ({ ...entry({ n }), source: "cdc" });
+
+  test("reads its own source, from before and after it opened, and takes nothing from the log", async () => {
+    using folder = scratchFolder();
+    await using log = await open(folder.path);
+    await appendEach(log, [change(1), entry(2)]);
+    const follower = await log.follow("cdc");
+    await appendEach(log, [entry(3), change(4), entry(5)]);
+    expect(await follower.read({}, ALL)).toEqual({
+      entries: [change(1), change(4)],
+      to: await follower.end(),
+    });
+    await follower.close();
+    expect((await log.read({}, ALL)).entries).toHaveLength(5);
+  });
+
+  test("reads what came while only another source was followed", async () => {
+    using folder = scratchFolder();
+    await using log = await open(folder.path);
+    await log.follow("app");
+    await appendEach(log, [change(1), entry(2)]);
+    expect((await (await log.follow("cdc")).read({}, ALL)).entries).toEqual([change(1)]);
+  });
+
+  test("that keeps up never reads the disk, and one that falls far behind does", async () => {
+    using folder = scratchFolder();
+    await using log = await open(folder.path);
+    const follower = await log.follow("cdc");
+    await appendEach(log, [change("x".repeat(5e6))]);
+    flipMiddleByte(filesIn(folder.path)[0]);
+    expect((await follower.read({}, ALL)).entries).toHaveLength(1);
+    await appendEach(log, [change("y".repeat(5e6))]);
+    await expect(follower.read({}, ALL)).rejects.toThrow("damaged");
   });
 });

@@ -1,7 +1,9 @@
 import { Buffer } from "node:buffer";
-import { compressEntry, countOf, entryOf, frameOf, sizeOf } from "./frame.ts";
-import { type Entry, type Log, LogGap, type Position, type Run } from "./log.ts";
-import { Segments, type StoredFrame } from "./segments.ts";
+import { Cursor, PARTITION } from "./cursor.ts";
+import { Followers } from "./followers.ts";
+import { compressEntry, countOf, frameOf, sizeOf } from "./frame.ts";
+import type { Entry, Log, LogReader, Position, Run } from "./log.ts";
+import { Segments } from "./segments.ts";
 
 export interface DiskLogOptions {
   /** Infinity keeps records for ever. */
@@ -10,7 +12,6 @@ export interface DiskLogOptions {
   readonly now?: () => number;
 }
 
-const PARTITION = "0";
 const SEGMENT_BYTES_MAX = 16 * 2 ** 20;
 /** Retention removes whole segments, so a quiet log must not stay in one. */
 const SEGMENT_AGE_MAX_MS = 3_600_000;
@@ -27,8 +28,8 @@ export class DiskLog implements Log {
   /** Entries by offset, from their append until they are read. The reader gets the very objects appended. */
   readonly #unread = new Map<number, Entry>();
   #unreadBytes = 0;
-  /** The segment being read from disk. */
-  #reading = new Map<number, StoredFrame>();
+  readonly #cursor: Cursor;
+  readonly #followers: Followers;
   #group: { readonly pending: Pending[]; readonly written: Promise<Position> } | null = null;
   #lastTask: Promise<unknown> = Promise.resolve();
   #segmentBeganMs = -Infinity;
@@ -37,7 +38,10 @@ export class DiskLog implements Log {
   private constructor(
     private readonly segments: Segments,
     private readonly options: Required<DiskLogOptions>,
-  ) {}
+  ) {
+    this.#cursor = new Cursor(segments, (offset) => this.#takeUnread(offset));
+    this.#followers = new Followers(this, segments);
+  }
 
   static async open(directory: string, options: DiskLogOptions): Promise<DiskLog> {
     return new DiskLog(await Segments.open(directory), {
@@ -57,17 +61,13 @@ export class DiskLog implements Log {
     return this.#group.written;
   }
 
-  async read(from: Position, { bytesMax, until }: { bytesMax: number; until?: Position }): Promise<Run> {
-    const end = Math.min(this.segments.end, until ? (until[PARTITION] ?? 0) : Infinity);
-    const entries: Entry[] = [];
-    let offset = from[PARTITION] ?? 0;
-    for (let bytes = 0; offset < end && bytes < bytesMax; ) {
-      const entry = this.#takeUnread(offset) ?? (await this.#readFromDisk(offset));
-      entries.push(entry);
-      offset += countOf(entry);
-      bytes += sizeOf(entry);
-    }
-    return { entries, to: { [PARTITION]: offset } };
+  read(from: Position, limits: { bytesMax: number; until?: Position }): Promise<Run> {
+    return this.#cursor.read(from[PARTITION] ?? 0, limits);
+  }
+
+  follow(source: string): Promise<LogReader> {
+    // In turn, so that its first segment is not being removed.
+    return this.#inTurn(async () => this.#followers.open(source));
   }
 
   async end(): Promise<Position> {
@@ -86,10 +86,12 @@ export class DiskLog implements Log {
   async release(before: Position): Promise<void> {
     const { retentionMs, now } = this.options;
     if (retentionMs === Infinity) return;
+    // A follower that closes in the meantime still needs its records at the next start.
+    const needed = Math.min(before[PARTITION] ?? 0, this.#followers.earliestNeeded);
     await this.#inTurn(async () => {
       const aged = now() - this.#segmentBeganMs >= Math.min(retentionMs, SEGMENT_AGE_MAX_MS);
       if (aged && this.segments.activeBytes > 0) await this.segments.roll();
-      await this.segments.removeBefore(before[PARTITION] ?? 0, now() - retentionMs);
+      await this.segments.removeBefore(Math.min(needed, this.#followers.earliestNeeded), now() - retentionMs);
     });
   }
 
@@ -121,6 +123,7 @@ export class DiskLog implements Log {
       this.#unread.set(offset, entry);
       this.#unreadBytes += sizeOf(entry);
     }
+    this.#followers.remember(placed);
     for (const listener of this.#listeners) listener();
     return { [PARTITION]: end };
   }
@@ -130,23 +133,6 @@ export class DiskLog implements Log {
     if (!entry) return undefined;
     this.#unread.delete(offset);
     this.#unreadBytes -= sizeOf(entry);
-    this.#reading.clear();
     return entry;
-  }
-
-  async #readFromDisk(offset: number): Promise<Entry> {
-    const start = this.segments.starts.findLast((first) => first <= offset);
-    if (start === undefined) {
-      throw new LogGap(
-        `Cannot read the log from record ${offset}: retention has removed all before ${this.segments.starts[0]}`,
-      );
-    }
-    if (!this.#reading.has(offset)) {
-      this.#reading = new Map((await this.segments.frames(start)).map((frame) => [frame.offset, frame]));
-    }
-    const frame = this.#reading.get(offset);
-    if (!frame)
-      throw new Error(`Cannot read the log at record ${offset}: ${this.segments.path(start)} is damaged`);
-    return entryOf(frame.bytes);
   }
 }

@@ -75,6 +75,11 @@ export interface Log extends LogReader {
    * are read back in the order of these calls. If it rejects, the entry may or may not be there.
    */
   append(entry: Entry): Promise<Position>;
+  /**
+   * Another reader, of one source's entries. In a partition that `from` does not name, it begins at the earliest
+   * record that is left. Closing it leaves the log open.
+   */
+  follow(source: string): Promise<LogReader>;
 }
 
 /** How many offsets lie after `from` and before `to`. */

@@ -29,6 +29,11 @@ export class Flushes<T> {
     private recorded: number,
   ) {}
 
+  /** The last batch of the flush that has not begun. A sink may add the next batch's rows to it. */
+  get waiting(): T | undefined {
+    return this.#next?.batches.at(-1);
+  }
+
   /** Once one flush has failed, all later ones do. */
   add(mark: BatchMark, batch: T): Promise<void> {
     if (!this.#next) {

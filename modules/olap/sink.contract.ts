@@ -34,12 +34,12 @@ export const mark = (number) => ({ number, from: { 0: number - 1 }, to: { 0: num
 export const inserts = (rows, table = THINGS) => [
   { table, changes: rows.map((after) => ({ before: null, after })) },
 ];
-const change = (before, after) => [{ table: THINGS, changes: [{ before, after }] }];
+export const change = (before, after) => [{ table: THINGS, changes: [{ before, after }] }];
 
 const asc = (name) => ({ name, descending: false });
 const desc = (name) => ({ name, descending: true });
-const field = (name, grain) => ({ name, column: name, type: COLUMNS[name], grain });
-const total = (aggregate, column = null) => ({
+export const field = (name, grain) => ({ name, column: name, type: COLUMNS[name], grain });
+export const total = (aggregate, column = null) => ({
   name: aggregate,
   aggregate,
   column,
@@ -50,13 +50,16 @@ export const plan = (parts, table = THINGS) => ({
   order: table.key.map(asc),
   ...parts,
 });
-const grouped = (fields, totals, parts) =>
+export const grouped = (fields, totals, parts) =>
   plan({ grouped: true, fields, totals, order: fields.map(({ name }) => asc(name)), ...parts });
 const valuesOf = async (sink, asked) =>
   (await sink.query(asked)).map((row) => [...asked.fields, ...asked.totals].map(({ name }) => row[name]));
 
-/** What every sink promises. `open(place)` gives the same sink for the same place, which is a new, empty folder. */
-export function sinkContract(open) {
+/**
+ * What every sink promises. `open(place)` gives the same sink for the same place, which is a new, empty folder.
+ * `inParts` is for a sink without transactions, in which a crash can leave part of a batch.
+ */
+export function sinkContract(open, { inParts = false } = {}) {
   const promise = (name, check) =>
     test(name, async () => {
       using place = scratchFolder();
@@ -72,6 +75,7 @@ export function sinkContract(open) {
   describe("the sink contract", () => {
     describe("values", () => valuePromises(promise));
     describe("batches", () => batchPromises(promise));
+    if (inParts) describe("batches stored in part", () => partPromises(promise));
     describe("plans", () => planPromises(promise));
   });
 }
@@ -197,6 +201,37 @@ function batchPromises(promise) {
   }
 }
 
+/** Writing some of a batch's changes under its mark leaves what a crash would. */
+function partPromises(promise) {
+  const [here, moved, movedAgain] = [5, 9e11, 7].map((time, number) => thing(1, { time, number }));
+  const event = { hash: 7n, number: 0, time: 5 };
+
+  promise("writing a batch again completes it", async (sink, reopen) => {
+    await sink.write(mark(1), inserts([here, thing(2)]));
+    const changes = [...change(here, moved)[0].changes, { before: thing(2), after: null }];
+    await sink.write(mark(2), [{ table: THINGS, changes: changes.slice(0, 1) }]);
+    const reopened = await reopen();
+    expect(await reopened.lastBatches()).toEqual([mark(2)]);
+    await reopened.write(mark(2), [{ table: THINGS, changes }, ...inserts([event], EVENTS)]);
+    expect([await reopened.query(plan()), await reopened.query(plan({}, EVENTS))]).toEqual([
+      [moved],
+      [event],
+    ]);
+  });
+
+  promise("completing one batch keeps the marks and the rows of those after it", async (sink, reopen) => {
+    await sink.write(mark(1), inserts([here]));
+    const last = change(moved, movedAgain);
+    await Promise.all([sink.write(mark(2), []), sink.write(mark(3), last)]);
+    await (await reopen()).write(mark(2), change(here, moved));
+    const reopened = await reopen();
+    expect(await reopened.lastBatches()).toEqual([mark(2), mark(3)]);
+    await reopened.write(mark(2), change(here, moved));
+    await reopened.write(mark(3), last);
+    expect(await reopened.query(plan())).toEqual([movedAgain]);
+  });
+}
+
 function planPromises(promise) {
   const FRUIT = [
     thing(2, { text: "Éclair", label: "Éclair", code: "9", money: 100, flag: true, time: 5, date: 1 }),
@@ -243,6 +278,13 @@ function planPromises(promise) {
       [is("money", ">", -30), [2, 10]],
       [is("money", ">=", -30), [2, 9, 10]],
       [is("money", ">", 99.5), [2, 10]],
+      [is("time", "<", 7), [2, 9]],
+      [is("time", "<=", 5), [2]],
+      [or(is("time", ">=", 7), isNull("time")), [10, 11]],
+      [among("time", 6), [9]],
+      [among("date", 3), [10]],
+      [among("money", 99.5, -30), [9]],
+      [is("flag", ">", false), [2, 10]],
       [is("id", "<", "10"), [2, 9]],
       [is("code", ">=", "10"), [9]],
       [among("code"), []],
@@ -261,6 +303,39 @@ function planPromises(promise) {
     }
   });
 
+  given(FRUIT, "the longest lists, the most filters and the deepest nesting work", async (sink) => {
+    const others = times(50_000, (at) => 1e12 + at);
+    expect(await idsOf(sink, { where: among("id", ...others.map(String), "9") })).toEqual([9]);
+    expect(await idsOf(sink, { where: among("money", ...others, 100) })).toEqual([2, 10]);
+    const ranges = times(500, (at) => and(is("time", ">=", 7 + 2 * at), is("time", "<", 8 + 2 * at)));
+    expect(await idsOf(sink, { where: or(...ranges) })).toEqual([10]);
+    const texts = times(1000, (at) => ({ of: "text", test: "contains", text: `e ${at}` }));
+    expect(await idsOf(sink, { where: or(...texts) })).toEqual([10]);
+    const nested = times(15, () => null).reduce(
+      (inner) => and(not(isNull("id")), or(isNull("money"), inner)),
+      among("code", "11"),
+    );
+    expect(await idsOf(sink, { where: nested })).toEqual([9, 11]);
+  });
+
+  const odd = ["it's", '"', "\\", "\\'", "\\x41", "a\0b", "\n", "{p:String}", "$1", "?", "*", "-- ;", "茶🍵"];
+  const oddities = odd.map((text, id) => thing(id, { text, label: text }));
+  given(oddities, "text in a condition is only text", async (sink) => {
+    for (const [id, text] of odd.entries()) {
+      const having = odd.flatMap((other, at) => (other.includes(text) ? at : []));
+      expect(await idsOf(sink, { where: among("label", text) }), text).toEqual([id]);
+      expect(await idsOf(sink, { where: { of: "text", test: "contains", text } }), text).toEqual(having);
+    }
+  });
+
+  const cased = ["İSTANBUL", "ΟΔΟΣ", "STRAẞE", "𐐀"].map((text, id) => thing(id, { text }));
+  given(cased, "case is ignored a character at a time, whatever stands beside it", async (sink) => {
+    for (const [id, texts] of [["istan", "İST"], ["οδοσ", "Σ"], ["aße"], ["𐐨"]].entries()) {
+      for (const text of texts)
+        expect(await idsOf(sink, { where: { of: "text", test: "contains", text } }), text).toEqual([id]);
+    }
+  });
+
   const TOTALS = [total("count"), total("countIf", "flag"), total("countDistinct", "code")];
   TOTALS.push(total("sum", "money"), total("min", "money"), total("max", "time"));
 
@@ -272,6 +347,11 @@ function planPromises(promise) {
       ["11", 1, 0, 1, -30, -30, 6],
       [null, 1, 0, 0, 0, null, null],
     ]);
+  });
+
+  promise("a key has no least or greatest value in an empty table", async (sink) => {
+    const totals = [total("min", "number"), total("max", "time"), total("countDistinct", "number")];
+    expect(await valuesOf(sink, grouped([], totals, { table: EVENTS }))).toEqual([[null, null, 0]]);
   });
 
   given(FRUIT, "with no grouping, each total is that of its own row", async (sink) => {
@@ -331,6 +411,18 @@ function planPromises(promise) {
         const found = await valuesOf(sink, grouped([field("time", grain)], [total("count")], { zone }));
         expect(found, `${grain} in ${zone.timezone}`).toEqual([...expected, [null, 1]]);
       }
+    }
+  });
+
+  const remote = [TIME_MIN_MS + 4e10, Date.parse("1600-02-29T12:00Z"), Date.parse("2299-12-31T12:00Z")];
+  remote.push(Date.parse("2300-01-02T12:00Z"), Date.parse("9999-12-31T12:00Z"));
+  const remotes = remote.map((time, id) => thing(id, { time }));
+  given(remotes, "grains hold from the year 1 to 9999", async (sink) => {
+    for (const grain of GRAINS) {
+      const starts = remote.map((timeMs, id) => [periodStart(new Zone("UTC").at(timeMs), grain), `${id}`]);
+      expect(await valuesOf(sink, plan({ fields: [field("time", grain), field("id")] })), grain).toEqual(
+        starts,
+      );
     }
   });
 

@@ -1,7 +1,139 @@
 import { ServerError } from "../../links/mod.ts";
-import type { ServerSinkOptions, Sink } from "../sink.ts";
+import type { Row, TableSchema } from "../../model/mod.ts";
+import type { Plan } from "../../query/mod.ts";
+import { Flushes } from "../flushes.ts";
+import type { BatchMark, ServerSinkOptions, Sink, TableChanges } from "../sink.ts";
+import { compile, compileCount, rowReader } from "../sql/compiler.ts";
+import { Block, type BlockFormat, blockFormat } from "./block.ts";
+import { Catalog } from "./catalog.ts";
+import { ClickHouseDialect } from "./dialect.ts";
+import { Journal } from "./journal.ts";
+import { Layout } from "./layout.ts";
+import { Pace } from "./pace.ts";
+import { Server } from "./server.ts";
 
-export const ClickHouseSink = {
-  open: (_options: ServerSinkOptions): Promise<Sink> =>
-    Promise.reject(new ServerError("ClickHouse is not supported by this version")),
-};
+const CONNECT_PATIENCE_MS = 20_000;
+/** Enough for one insert to be parsed while others wait for the disk. */
+const INSERTS_AT_ONCE = 4;
+/** A query rests on a check of the server that is no older than this. */
+const CHECK_LASTS_MS = 1000;
+
+/** By table. The batches of one flush share them. */
+type Blocks = Map<string, Block>;
+
+/** Tables in ClickHouse. A flush is one insert for each table, any of which is safe to repeat. */
+export class ClickHouseSink implements Sink {
+  /** Small batches come far more often than flushes. The caller bounds their bytes. */
+  readonly writesInFlightMax = 1000;
+  readonly #formats = new WeakMap<TableSchema, BlockFormat>();
+  readonly #flushes: Flushes<Blocks>;
+  readonly #dialect: ClickHouseDialect;
+  readonly #pace = new Pace();
+  #checkedMs = -Infinity;
+
+  private constructor(
+    private readonly server: Server,
+    private readonly layout: Layout,
+    private readonly catalog: Catalog,
+    private readonly journal: Journal,
+  ) {
+    this.#dialect = new ClickHouseDialect(layout);
+    this.#flushes = new Flushes<Blocks>(
+      {
+        record: (marks) => server.persist(() => journal.record(marks)),
+        store: ([blocks]) => this.#store(blocks as Blocks),
+      },
+      journal.lastBatch,
+    );
+  }
+
+  static async open({ url, namespace, generation, zone, links }: ServerSinkOptions): Promise<ClickHouseSink> {
+    if (!["/", `/${namespace}`].includes(new URL(url).pathname))
+      throw new ServerError(
+        "FRESHET_SINK_URL must have no path: FRESHET_NAMESPACE names ClickHouse's database",
+      );
+    const server = new Server(url, links);
+    const layout = new Layout(namespace, generation, zone);
+    try {
+      return await server.connect(async () => {
+        const catalog = await Catalog.open(server, layout, AbortSignal.timeout(CONNECT_PATIENCE_MS));
+        const journal = await Journal.open(server, layout, catalog, links.notices);
+        return new ClickHouseSink(server, layout, catalog, journal);
+      });
+    } catch (error) {
+      await server.close();
+      throw error;
+    }
+  }
+
+  prepare(tables: readonly TableSchema[]): Promise<void> {
+    return this.server.persist(() => this.catalog.prepare(tables));
+  }
+
+  async lastBatches(): Promise<BatchMark[]> {
+    return [...this.journal.marks];
+  }
+
+  write(mark: BatchMark, tables: readonly TableChanges[]): Promise<void> {
+    const blocks: Blocks = this.#flushes.waiting ?? new Map();
+    for (const { table, changes } of tables) {
+      if (changes.length === 0) continue;
+      const format = this.#formats.getOrInsertComputed(table, () => blockFormat(table, this.layout));
+      blocks.getOrInsertComputed(table.name, () => new Block(format)).add(mark.number, changes);
+    }
+    return this.#flushes.add(mark, blocks);
+  }
+
+  async query(plan: Plan, signal?: AbortSignal): Promise<Row[]> {
+    const isText = [...plan.fields, ...plan.totals].map(({ type }) => ["id", "text"].includes(type.kind));
+    const unquoted = (value: unknown, at: number): unknown =>
+      typeof value === "string" && !isText[at] ? BigInt(value) : value;
+    const read = rowReader(plan);
+    const rows = await this.#answer(compile(plan, this.#dialect), signal);
+    return rows.map((values) => read(values.map(unquoted)));
+  }
+
+  async count(plan: Plan, signal?: AbortSignal): Promise<number> {
+    const [[count] = []] = await this.#answer(compileCount(plan, this.#dialect), signal);
+    return Number(count);
+  }
+
+  /** Removes this generation's tables, views and marks. All that is left to do then is to close. */
+  async drop(): Promise<void> {
+    await this.#flushes.drained();
+    await this.server.persist(() => this.catalog.drop());
+  }
+
+  async close(): Promise<void> {
+    await this.#flushes.drained();
+    await this.server.close();
+  }
+
+  async #store(blocks: Blocks): Promise<number> {
+    const { server, layout, journal } = this;
+    const queue = blocks.entries();
+    const insertAll = async (): Promise<void> => {
+      for (const [table, block] of queue) {
+        const bytes = block.encode();
+        await server.persist(() => server.insert(layout.stored(table), "Native", bytes));
+      }
+    };
+    await Promise.all(Array.from({ length: INSERTS_AT_ONCE }, insertAll));
+    await server.persist(() => journal.noteFilled([...blocks.keys()]));
+    const rows = blocks.values().reduce((sum, block) => sum + block.rows, 0);
+    return this.#pace.pauseMs(performance.now(), blocks.size, rows);
+  }
+
+  async #answer(sql: string, signal?: AbortSignal): Promise<unknown[][]> {
+    const { server } = this;
+    const [rows] = await server.attempt(() => Promise.all([server.answer(sql, signal), this.#checkIfDue()]));
+    return rows;
+  }
+
+  async #checkIfDue(): Promise<void> {
+    const nowMs = performance.now();
+    if (nowMs - this.#checkedMs < CHECK_LASTS_MS) return;
+    await this.journal.check();
+    this.#checkedMs = nowMs;
+  }
+}

@@ -1,6 +1,7 @@
+import type { OffsetPeriod } from "../../calendar/mod.ts";
 import type { TableSchema, Value } from "../../model/mod.ts";
 import type { TextMatch } from "../../query/mod.ts";
-import { quote, type SqlDialect } from "../sql/dialect.ts";
+import { quote, type SqlAggregate, type SqlDialect } from "../sql/dialect.ts";
 import { LABELS, qualified } from "./layout.ts";
 
 const TEXT_FUNCTIONS: Record<TextMatch, string> = {
@@ -25,6 +26,10 @@ export class DuckDbDialect implements SqlDialect {
     return `(SELECT t.* REPLACE (${texts.join(", ")}) FROM ${qualified(name)} t ${joins.join(" ")})`;
   }
 
+  column(_table: TableSchema, name: string): string {
+    return quote(name);
+  }
+
   parameter(value: Value | readonly Value[]): string {
     return `$${this.parameters.push(value)}`;
   }
@@ -38,8 +43,16 @@ export class DuckDbDialect implements SqlDialect {
     return `${TEXT_FUNCTIONS[test]}(lower(${expression}), lower(${this.parameter(text)}))`;
   }
 
-  countDistinct(expression: string): string {
-    return `count(DISTINCT ${expression})`;
+  total(aggregate: SqlAggregate, expression: string): string {
+    return aggregate === "countDistinct" ? `count(DISTINCT ${expression})` : `${aggregate}(${expression})`;
+  }
+
+  /** A search that tries the latest offset first, which for most zones is the only one ever needed. */
+  offsetAt(time: string, offsets: readonly OffsetPeriod[], split = offsets.length - 1): string {
+    const later = offsets.slice(split);
+    if (split === 0) return `(${later[0]?.offsetMs})`;
+    const halved = (part: typeof offsets): string => this.offsetAt(time, part, part.length >> 1);
+    return `CASE WHEN ${time} >= ${later[0]?.fromMs} THEN ${halved(later)} ELSE ${halved(offsets.slice(0, split))} END`;
   }
 
   firstDayOf(period: string, day: string): string {

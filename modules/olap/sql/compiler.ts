@@ -1,11 +1,13 @@
-import type { ColumnType, Row, Value } from "../../model/mod.ts";
-import { type Condition, columnsOf, type Plan, type Total } from "../../query/mod.ts";
-import { quote, type SqlDialect } from "./dialect.ts";
+import type { Aggregate, ColumnType, Row, TableSchema, Value } from "../../model/mod.ts";
+import { type Condition, columnsOf, type Plan } from "../../query/mod.ts";
+import type { SqlDialect } from "./dialect.ts";
 import { periodSql, periodStart } from "./periods.ts";
 
 interface Operand {
   readonly sql: string;
   readonly type: ColumnType;
+  /** Set if this is the column that places that table's rows in time. */
+  readonly timeOf?: TableSchema | undefined;
 }
 
 /** A plan as one SELECT, whose columns are its fields and then its totals. */
@@ -14,8 +16,9 @@ export function compile(plan: Plan, dialect: SqlDialect): string {
   const names = [...fields, ...totals].map(({ name }) => name);
   const alias = (name: string): string => `_${names.indexOf(name)}`;
   const stored = (column: string): Operand => ({
-    sql: quote(column),
+    sql: dialect.column(table, column),
     type: table.columns[column] as ColumnType,
+    timeOf: column === table.time ? table : undefined,
   });
   const output = (name: string): Operand => ({
     sql: alias(name),
@@ -24,9 +27,12 @@ export function compile(plan: Plan, dialect: SqlDialect): string {
 
   const selected = [
     ...fields.map(({ column, grain }) =>
-      grain ? periodSql(quote(column), grain, zone, dialect) : quote(column),
+      grain ? periodSql(stored(column).sql, grain, zone, dialect) : stored(column).sql,
     ),
-    ...totals.map((total) => (plan.grouped ? totalSql(total, dialect) : ownValueSql(total))),
+    ...totals.map(({ aggregate, column }) => {
+      const sql = column === null ? null : stored(column).sql;
+      return plan.grouped ? totalSql(aggregate, sql, dialect) : ownValueSql(aggregate, sql);
+    }),
   ];
   const rows = [
     `SELECT ${selected.map((sql, at) => `${sql} AS _${at}`).join(", ")}`,
@@ -64,18 +70,18 @@ export function rowReader({ fields, totals, zone }: Plan): (values: readonly unk
   };
 }
 
-function totalSql({ aggregate, column }: Total, dialect: SqlDialect): string {
-  if (column === null) return "count(*)";
-  if (aggregate === "countIf") return `count(CASE WHEN ${quote(column)} THEN 1 END)`;
-  if (aggregate === "countDistinct") return dialect.countDistinct(quote(column));
-  return aggregate === "sum" ? `coalesce(sum(${quote(column)}), 0)` : `${aggregate}(${quote(column)})`;
+function totalSql(aggregate: Aggregate, column: string | null, dialect: SqlDialect): string {
+  if (column === null || aggregate === "count") return "count(*)";
+  if (aggregate === "countIf") return `count(CASE WHEN ${column} THEN 1 END)`;
+  const total = dialect.total(aggregate, column);
+  return aggregate === "sum" ? `coalesce(${total}, 0)` : total;
 }
 
-function ownValueSql({ aggregate, column }: Total): string {
+function ownValueSql(aggregate: Aggregate, column: string | null): string {
   if (column === null) return "1";
-  if (aggregate === "countIf") return `CASE WHEN ${quote(column)} THEN 1 ELSE 0 END`;
-  if (aggregate === "countDistinct") return `CASE WHEN ${quote(column)} IS NULL THEN 0 ELSE 1 END`;
-  return aggregate === "sum" ? `coalesce(${quote(column)}, 0)` : quote(column);
+  if (aggregate === "countIf") return `CASE WHEN ${column} THEN 1 ELSE 0 END`;
+  if (aggregate === "countDistinct") return `CASE WHEN ${column} IS NULL THEN 0 ELSE 1 END`;
+  return aggregate === "sum" ? `coalesce(${column}, 0)` : column;
 }
 
 function sortKeys({ sql, type }: Operand): string[] {
@@ -94,11 +100,13 @@ function conditionSql(
     return `(${condition.all.map(inner).join(` ${condition.test.toUpperCase()} `) || empty})`;
   }
 
-  const { sql, type } = operandOf(condition.of);
+  const { sql, type, timeOf } = operandOf(condition.of);
+  const indexed = timeOf && dialect.testTime?.(timeOf, condition);
+  if (indexed) return indexed;
   if (condition.test === "null") return `${sql} IS NULL`;
   if (condition.test === "inPlan") return `${sql} IN (SELECT _0 FROM (${compile(condition.plan, dialect)}))`;
   if (condition.test === "in")
-    return condition.values.length > 0 ? dialect.isAmong(sql, condition.values, type) : "false";
+    return condition.values.length > 0 ? dialect.isAmong(sql, condition.values) : "false";
   if ("text" in condition) return dialect.matches(sql, condition.test, condition.text);
 
   const value = dialect.parameter(condition.value);

@@ -1,18 +1,28 @@
-import type { ColumnType, TableSchema, Value } from "../../model/mod.ts";
-import type { TextMatch } from "../../query/mod.ts";
+import type { OffsetPeriod } from "../../calendar/mod.ts";
+import type { Aggregate, TableSchema, Value } from "../../model/mod.ts";
+import type { Condition, TextMatch } from "../../query/mod.ts";
 
 export const quote = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
-/** How one database's SQL differs. An instance serves one statement, and collects its parameters. */
+export type SqlAggregate = Exclude<Aggregate, "count" | "countIf">;
+
+/** How one database's SQL differs. An instance serves one statement, and may collect its parameters. */
 export interface SqlDialect {
-  /** A relation with one row for each stored row, and these columns in their stored forms. */
+  /** A relation with one row for each stored row, and at least these columns. */
   relation(table: TableSchema, columns: readonly string[]): string;
-  /** A placeholder for a value. Users' text never goes into the statement itself. */
+  /** A column of that relation as a `Row` has it: times, dates and decimals are integers. */
+  column(table: TableSchema, name: string): string;
+  /** Stands for a value. Users' text must have no way to be read as SQL. */
   parameter(value: Value): string;
-  isAmong(expression: string, values: readonly Value[], type: ColumnType): string;
-  /** Ignores case. */
+  /** A test of the table's time in a form that its index can answer, where the usual form is not one. */
+  testTime?(table: TableSchema, condition: Condition): string | undefined;
+  isAmong(expression: string, values: readonly Value[]): string;
+  /** Ignores case, by lowering each character on its own. */
   matches(expression: string, test: TextMatch, text: string): string;
-  countDistinct(expression: string): string;
+  /** Exact, however large. With no values, a minimum or maximum is null. */
+  total(aggregate: SqlAggregate, expression: string): string;
+  /** The offset that holds at a time. Before the first period, that period's. */
+  offsetAt(time: string, offsets: readonly OffsetPeriod[]): string;
   /** The first day of the period that a day is in, both in epoch days. Weeks start on Monday. */
   firstDayOf(period: "week" | "month" | "quarter" | "year", day: string): string;
   /** Integer division of a multiple of the divisor. */

@@ -8,7 +8,7 @@ const CLOCK_GRAINS: Partial<Record<Grain, number>> = { second: SECOND_MS, minute
 
 /** For a grain below a day, the period's start. For the others, its first day: see `periodStart`. */
 export function periodSql(time: string, grain: Grain, zone: Zone, dialect: SqlDialect): string {
-  const local = `(${time} + ${offsetSql(time, zone.offsets())})`;
+  const local = `(${time} + ${dialect.offsetAt(time, zone.offsets())})`;
   const into = (unitMs: number): string => `((${local} % ${unitMs} + ${unitMs}) % ${unitMs})`;
   const unitMs = CLOCK_GRAINS[grain];
   if (unitMs) return `(${time} - ${into(unitMs)})`;
@@ -18,12 +18,4 @@ export function periodSql(time: string, grain: Grain, zone: Zone, dialect: SqlDi
 
 export function periodStart(value: number, grain: Grain, zone: Zone): number {
   return grain in CLOCK_GRAINS ? value : zone.startOf(value);
-}
-
-/** A search that tries the latest offset first, which for most zones is the only one ever needed. */
-function offsetSql(time: string, offsets: ReturnType<Zone["offsets"]>, split = offsets.length - 1): string {
-  const later = offsets.slice(split);
-  if (split === 0) return `(${later[0]?.offsetMs})`;
-  const halved = (part: typeof offsets): string => offsetSql(time, part, part.length >> 1);
-  return `CASE WHEN ${time} >= ${later[0]?.fromMs} THEN ${halved(later)} ELSE ${halved(offsets.slice(0, split))} END`;
 }

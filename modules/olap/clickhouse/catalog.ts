@@ -1,0 +1,79 @@
+import { ServerError } from "../../links/mod.ts";
+import type { TableSchema, TableSpec } from "../../model/mod.ts";
+import { quote } from "../sql/dialect.ts";
+import type { Layout } from "./layout.ts";
+import { literal } from "./literal.ts";
+import type { Server } from "./server.ts";
+import { ANY_SIZE, TABLE_SETTINGS } from "./settings.ts";
+
+/** Only a model's tables get views. Dead letters hold raw records, which are not for every reader. */
+const isOfModel = (table: TableSchema): table is TableSpec => "grain" in table;
+
+/** Creates the database, and a generation's tables and views. Each step is safe to repeat. */
+export class Catalog {
+  private constructor(
+    private readonly server: Server,
+    private readonly layout: Layout,
+    private readonly family: string,
+    private readonly settings: string,
+  ) {}
+
+  static async open(server: Server, layout: Layout, signal: AbortSignal): Promise<Catalog> {
+    const engineSql = `SELECT engine FROM system.databases WHERE name = ${literal(layout.database)}`;
+    // A user who was given a database may have no right to create one.
+    if ((await server.select(engineSql, signal)).length === 0)
+      await server.run(`CREATE DATABASE IF NOT EXISTS ${quote(layout.database)}`);
+    const [[engine] = []] = await server.select(engineSql);
+    // ClickHouse Cloud chooses the engine's family, and how parts are kept, by itself.
+    const inCloud = "(SELECT count() FROM system.settings WHERE name = 'cloud_mode' AND value = '1')";
+    const known = await server.select<[string]>(
+      `SELECT name FROM system.merge_tree_settings WHERE name IN (${Object.keys(TABLE_SETTINGS).map(literal)}) AND ${inCloud} = 0`,
+    );
+    const settings = known.map(([name]) => `${name} = ${literal(TABLE_SETTINGS[name] ?? null)}`).join(", ");
+    return new Catalog(
+      server,
+      layout,
+      engine === "Replicated" ? engine : "",
+      settings && `SETTINGS ${settings}`,
+    );
+  }
+
+  /** `ddl` is given what goes before the engine's name. */
+  create(ddl: (family: string) => string): Promise<void> {
+    return this.server.run(`${ddl(this.family)} ${this.settings}`);
+  }
+
+  /** Creates what is missing, and points each view at this generation. */
+  async prepare(tables: readonly TableSchema[]): Promise<void> {
+    const { server, layout } = this;
+    const existing = await this.#list();
+    for (const table of tables) {
+      const stored = layout.prefix + table.name;
+      if (!existing.has(stored)) await this.create((family) => layout.tableDdl(table, family));
+      if (!isOfModel(table)) continue;
+      const { engine = "View", select, comment } = existing.get(table.name) ?? {};
+      if (engine !== "View") {
+        throw new ServerError(
+          `${layout.database}.${table.name} in ${server.name} is a table that Freshet did not make: rename it, or set another FRESHET_NAMESPACE`,
+        );
+      }
+      if (!select?.includes(stored) || comment !== table.grain) await server.run(layout.viewDdl(table));
+    }
+  }
+
+  async drop(): Promise<void> {
+    const { database, prefix } = this.layout;
+    for (const [name, { select }] of await this.#list()) {
+      if (!name.startsWith(prefix) && !select.includes(prefix + name)) continue;
+      await this.server.run(`DROP TABLE IF EXISTS ${quote(database)}.${quote(name)} ${ANY_SIZE}`);
+    }
+  }
+
+  /** The database's tables and views, by name. */
+  async #list(): Promise<Map<string, { engine: string; select: string; comment: string }>> {
+    const rows = await this.server.select<[string, string, string, string]>(
+      `SELECT name, engine, as_select, comment FROM system.tables WHERE database = ${literal(this.layout.database)}`,
+    );
+    return new Map(rows.map(([name, engine, select, comment]) => [name, { engine, select, comment }]));
+  }
+}

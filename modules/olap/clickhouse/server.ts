@@ -1,0 +1,94 @@
+import type { Buffer } from "node:buffer";
+import { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
+import type { ClickHouseClient } from "@clickhouse/client";
+import { addressOf, type Link, type Links } from "../../links/mod.ts";
+import { clientOf, select } from "./client.ts";
+import { explain, mendable, TablesLost, Trouble } from "./errors.ts";
+import { WRITE_SETTINGS } from "./settings.ts";
+
+/** The calls to ClickHouse. Each is one try, with its error explained, and is made within `persist` or `attempt`. */
+export class Server {
+  readonly #own: ClickHouseClient;
+  /** Users' queries have connections of their own, so they never hold up a write. */
+  readonly #users: ClickHouseClient;
+  readonly #link: Link;
+  #lost: TablesLost | null = null;
+
+  constructor(
+    url: string,
+    private readonly links: Links,
+  ) {
+    this.#own = clientOf(url);
+    this.#users = clientOf(url);
+    this.#link = links.add({
+      server: "ClickHouse",
+      setting: "FRESHET_SINK_URL",
+      address: addressOf(url),
+      diagnose: (error) => (error instanceof Trouble ? error.kind : null),
+      ping: () => this.#unlessLost(() => this.select("SELECT 1")),
+    });
+  }
+
+  get name(): string {
+    return this.#link.name;
+  }
+
+  connect<T>(work: () => Promise<T>): Promise<T> {
+    return this.#link.connect(work);
+  }
+
+  persist<T>(work: () => Promise<T>): Promise<T> {
+    return this.#link.persist(() => this.#unlessLost(work));
+  }
+
+  attempt<T>(work: () => Promise<T>): Promise<T> {
+    return this.#link.attempt(() => this.#unlessLost(work));
+  }
+
+  /** Integers of 64 bits and more come as text. */
+  select<R = string[]>(sql: string, signal?: AbortSignal): Promise<R[]> {
+    return select<R>(this.#own, sql, signal).catch(this.#fail);
+  }
+
+  /** The same for a query that somebody waits on, and could mend. */
+  answer(sql: string, signal?: AbortSignal): Promise<unknown[][]> {
+    return select<unknown[]>(this.#users, sql, signal).catch((error: unknown) => {
+      signal?.throwIfAborted();
+      throw mendable(error) ?? explain(error, this.name);
+    });
+  }
+
+  async run(query: string): Promise<void> {
+    await this.#own.command({ query, clickhouse_settings: WRITE_SETTINGS }).catch(this.#fail);
+  }
+
+  /** Resolves once the rows are on disk. */
+  async insert(table: string, format: "Native" | "JSONCompactEachRow", data: Buffer | string): Promise<void> {
+    const query = `INSERT INTO ${table} FORMAT ${format}`;
+    await this.#own
+      .exec({ query, values: Readable.from([data]), clickhouse_settings: WRITE_SETTINGS })
+      .then(({ stream }) => text(stream))
+      .catch(this.#fail);
+  }
+
+  async close(): Promise<void> {
+    this.links.remove(this.#link);
+    await Promise.all([this.#own.close(), this.#users.close()]);
+  }
+
+  /** Once a loss has been seen, nothing is written or answered. */
+  async #unlessLost<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#lost) throw this.#lost;
+    try {
+      return await work();
+    } catch (error) {
+      if (error instanceof TablesLost) this.#lost = error;
+      throw error;
+    }
+  }
+
+  readonly #fail = (error: unknown): never => {
+    throw explain(error, this.name);
+  };
+}

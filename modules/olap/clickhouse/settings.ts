@@ -1,0 +1,51 @@
+// What Freshet asks of the server, whatever its defaults or the user's profile say.
+import type { ClickHouseSettings } from "@clickhouse/client";
+
+const OVERFLOWS = ["read", "group_by", "sort", "result", "timeout", "set", "distinct"];
+
+export const SELECT_SETTINGS: ClickHouseSettings = {
+  // Only a read-only query is stopped when its connection closes.
+  readonly: "2",
+  cancel_http_readonly_queries_on_client_close: 1,
+  // An error then comes as an error, and not as the end of an answer that is cut short.
+  wait_end_of_query: 1,
+  select_sequential_consistency: "1",
+  use_query_cache: 0,
+  output_format_json_quote_64bit_integers: 1,
+  enable_extended_results_for_datetime_functions: 1,
+  empty_result_for_aggregation_by_empty_set: 0,
+  aggregate_functions_null_for_empty: 0,
+  transform_null_in: 0,
+  // The versions of a row are all in one partition.
+  do_not_merge_across_partitions_select_final: 1,
+  // A limit may fail a query, but never shorten its answer.
+  limit: "0",
+  offset: "0",
+  ...Object.fromEntries(OVERFLOWS.map((limit) => [`${limit}_overflow_mode`, "throw"])),
+  // Freshet has limits of its own on the size of a query.
+  max_ast_elements: "10000000",
+  max_expanded_ast_elements: "10000000",
+};
+
+export const WRITE_SETTINGS: ClickHouseSettings = {
+  async_insert: 0,
+  wait_end_of_query: 1,
+  // The layout bounds the partitions, and a backfill may touch them all.
+  max_partitions_per_insert_block: "0",
+  // These two matter only to replicated tables.
+  insert_quorum: "auto",
+  insert_quorum_parallel: 0,
+};
+
+/** For tables on a server's own disks. A server is given those that it knows. */
+export const TABLE_SETTINGS: Readonly<Record<string, string | number>> = {
+  fsync_after_insert: 1,
+  fsync_part_directory: 1,
+  min_rows_to_fsync_after_merge: 1,
+  min_compressed_bytes_to_fsync_after_fetch: 1,
+  // Merged parts are synced, so those that they replace need not wait for the usual eight minutes.
+  old_parts_lifetime: 10,
+};
+
+/** By default the server refuses to drop or empty a table of more than 50 GB. */
+export const ANY_SIZE = "SETTINGS max_table_size_to_drop = 0";

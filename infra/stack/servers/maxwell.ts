@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { java, javaHome } from "../java.ts";
 import { fromMaven } from "../registries.ts";
@@ -13,9 +13,10 @@ export const maxwell: Server = {
   package: {
     name: `maxwell-${VERSION}`,
     async install(folder) {
-      // Its own Kafka client is too old for the broker. Maven takes the one named here instead.
+      // Its own Kafka client is too old for the broker, and its LZ4 would shadow the new client's.
       const client = `org.apache.kafka:kafka-clients:${KAFKA_VERSION}`;
       await fromMaven(folder, [client, `com.zendesk:maxwell:${VERSION}`]);
+      rmSync(join(folder, "libs/lz4-1.3.0.jar"));
       await addNashornClass(folder);
     },
   },

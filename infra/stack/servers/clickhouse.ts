@@ -7,10 +7,11 @@ const VERSION = "26.11.1";
 
 /** The listener lives as long as the query that opened it, so that query never ends. */
 const SERVE = `
+import os
 from chdb import _chdb
 _chdb.query(
     "SYSTEM START LISTEN HTTP; SELECT sleep(1) FROM system.numbers SETTINGS max_block_size=1 FORMAT Null",
-    path="data",
+    path=os.path.abspath("data"),
 )`;
 
 /** chDB, ClickHouse's own build of its engine for Python, with ClickHouse's HTTP listener opened. */

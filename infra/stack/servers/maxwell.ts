@@ -6,7 +6,6 @@ import { run } from "../run.ts";
 import type { Server } from "../server.ts";
 import { KAFKA_VERSION } from "./kafka.ts";
 
-/** The last release on Maven Central. */
 const VERSION = "1.22.6";
 
 export const maxwell: Server = {

@@ -31,10 +31,15 @@ export async function startServer(settings: Settings): Promise<Server> {
   const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
   const url = `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${listener.port}`;
   await freshet.folder.announce({ url, token: freshet.localToken });
-  for (const extension of freshet.extensions) extension.start?.();
   const close = async (): Promise<void> => {
     await Promise.race([listener.stop(), setTimeout(DRAIN_MS, null, { ref: false })]);
     await freshet.close();
   };
+  try {
+    for (const extension of freshet.extensions) await extension.start?.();
+  } catch (error) {
+    await close();
+    throw error;
+  }
   return { ...freshet, url, close };
 }

@@ -2,7 +2,7 @@ import type { Context } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Logger } from "pino";
 import { BadBody, BodyTooLarge } from "../../modules/ingestion/mod.ts";
-import { Unavailable } from "../../modules/links/mod.ts";
+import { ServerError, Unavailable } from "../../modules/links/mod.ts";
 import { QueryError } from "../../modules/query/mod.ts";
 import { Overloaded } from "../../modules/runtime/mod.ts";
 
@@ -35,7 +35,8 @@ function classify(error: Error): ApiError {
   if (error instanceof BadBody) return new ApiError(400, "invalid_body", error.message);
   if (error instanceof BodyTooLarge) return new ApiError(413, "body_too_large", error.message);
   if (error instanceof Overloaded) return new ApiError(429, "overloaded", error.message);
-  if (error instanceof Unavailable) return new ApiError(503, "unavailable", error.message);
+  if (error instanceof Unavailable || error instanceof ServerError)
+    return new ApiError(503, "unavailable", error.message);
   if (["ENOSPC", "EDQUOT"].includes(`${(error as NodeJS.ErrnoException).code}`)) {
     return new ApiError(
       503,

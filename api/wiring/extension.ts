@@ -13,7 +13,7 @@ export interface Extension {
   /** Fields to add to `/v1/status`. */
   status?(): object | Promise<object>;
   /** Called when Freshet serves, but not when a command opens the folder for one job. */
-  start?(): void;
+  start?(): void | Promise<void>;
   /** Called before the warehouse closes. */
   close(): Promise<void>;
 }

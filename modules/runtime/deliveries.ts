@@ -24,14 +24,14 @@ export class Deliveries {
     private readonly sink: Sink,
     private readonly log: LogReader,
     private readonly now: () => number,
-    start: Position,
+    private deliveredTo: Position,
   ) {
-    if (distance(start, log.knownEnd) > 0) this.appended();
+    this.appended();
   }
 
-  /** The log has more. */
+  /** The log may have more. */
   appended(): void {
-    this.#behindSinceMs ??= this.now();
+    if (distance(this.deliveredTo, this.log.knownEnd) > 0) this.#behindSinceMs ??= this.now();
   }
 
   /** The age of the oldest record that is acknowledged but not yet in the sink, or a little more. */
@@ -50,6 +50,7 @@ export class Deliveries {
     const weight = tables.reduce((sum, { changes }) => sum + changes.length * ROW_BYTES, bytes);
     this.#bytesInFlight += weight;
     this.all = Promise.all([this.all, this.sink.write(mark, tables)]).then(() => {
+      this.deliveredTo = mark.to;
       const caughtUp = distance(mark.to, this.log.knownEnd) === 0;
       this.#behindSinceMs = caughtUp ? null : newestMs || this.#behindSinceMs;
       this.#bytesInFlight -= weight;

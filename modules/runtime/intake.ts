@@ -94,7 +94,7 @@ export class Intake {
     for await (const records of slices) {
       if (appends.length > 0) await setImmediate();
       await this.#waitForRoom(Infinity);
-      const entry = this.parts.generation.pipeline.decoder.admit(arrival, records);
+      const entry = this.parts.generation.pipeline.decoder.admit(arrival, records, this.parts.log.keyed);
       appends.push(this.#inBacklog(this.parts.log.append(entry), records));
       const shown = entry.rejections.slice(0, ERRORS_SHOWN_MAX - receipt.errors.length);
       receipt.errors.push(...shown.map(({ line, reason }) => ({ line, reason })));

@@ -17,12 +17,6 @@ export async function openState(
   last: BatchMark | undefined,
   cacheBytesMax: number,
 ): Promise<State> {
-  const lost = distance(await log.end(), last?.to ?? {});
-  if (lost > 0) {
-    throw new RecoveryError(
-      `The tables hold ${lost} records that the log has lost. Restore the log, or remove the tables to rebuild them from what it has`,
-    );
-  }
   const { lineage, beginnings } = last ? memoOf(last) : { lineage: randomUUID(), beginnings: {} };
   let state = await State.open(store, cacheBytesMax);
   const saved = checkpointIn(state);
@@ -33,13 +27,20 @@ export async function openState(
     distance(last.to, saved.position) === 0;
   const from = { ...beginnings, ...(usable ? saved.position : {}) };
   await log.read(from, { bytesMax: 1, until: last?.to }).catch((error: unknown) => {
-    if (!(error instanceof LogGap)) throw error;
+    if (usable || !(error instanceof LogGap)) throw error;
     throw new RecoveryError(
       `${error.message}. The replay has to start there, as the tables or their state are new or were lost. ` +
         "Nothing was changed: restore them from a backup, go back to the earlier model and FRESHET_DATABASES, " +
         "or start afresh with another FRESHET_DATA_DIR (on Kafka, another FRESHET_NAMESPACE)",
     );
   });
+  // A partition that is no longer read stays in positions, but has no end.
+  const lost = distance({ ...last?.to, ...(await log.end()) }, last?.to ?? {});
+  if (lost > 0) {
+    throw new RecoveryError(
+      `The tables hold ${lost} records that the log has lost. Restore the log, or remove the tables to rebuild them from what it has`,
+    );
+  }
   if (!usable) {
     await store.clear();
     state = await State.open(store, cacheBytesMax);

@@ -1,13 +1,25 @@
+import { setTimeout } from "node:timers/promises";
 import type { Zone } from "../calendar/mod.ts";
 import type { Position } from "../ingestion/mod.ts";
 import type { Enricher } from "../joins/mod.ts";
+import { Unavailable } from "../links/mod.ts";
 import type { Row, TableSchema, Value } from "../model/mod.ts";
 import type { TableChanges } from "../olap/mod.ts";
-import { ALWAYS, and, type Condition, isNull, or, type PlanRunner, wholeTable } from "../query/mod.ts";
+import {
+  ALWAYS,
+  and,
+  type Condition,
+  isNull,
+  or,
+  type PlanRunner,
+  QueryError,
+  wholeTable,
+} from "../query/mod.ts";
 import { type KeyOf, keyOf } from "../rows/mod.ts";
 import type { State } from "../state/mod.ts";
 
 const ROWS_PER_STEP = 10_000;
+const SEARCH_RETRY_MS = 1000;
 /** Past this, a repair looks at every row of its time range rather than keep more values. */
 const VALUES_MAX = 50_000;
 /** The same for the copy that goes into the sink with each batch. */
@@ -107,12 +119,19 @@ export class Repairs {
     const sortKey = table.time === null ? table.key : [table.time, ...table.key];
     this.#search = search;
     await delivered;
-    search.rows = await sink.query({
-      ...wholeTable(table, this.zone),
-      where: and(marked(table, repair), this.#cursor ? after(this.#cursor, sortKey) : ALWAYS),
-      order: sortKey.map((name) => ({ name, descending: false })),
-      limit: ROWS_PER_STEP,
-    });
+    try {
+      search.rows = await sink.query({
+        ...wholeTable(table, this.zone),
+        where: and(marked(table, repair), this.#cursor ? after(this.#cursor, sortKey) : ALWAYS),
+        order: sortKey.map((name) => ({ name, descending: false })),
+        limit: ROWS_PER_STEP,
+      });
+    } catch (error) {
+      // The sink is down, or short of memory for now. The repair stays owed, and shows as lag.
+      if (!(error instanceof Unavailable || error instanceof QueryError)) throw error;
+      await setTimeout(SEARCH_RETRY_MS);
+      this.#search = null;
+    }
   }
 
   /** Must see every batch's changes. Events never change, so an earlier copy of one is as good. */

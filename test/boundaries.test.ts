@@ -19,7 +19,7 @@ const MAY_IMPORT = {
   query: ["model", "calendar", "rows"],
   olap: ["model", "calendar", "rows", "links", "ingestion", "query"],
   runtime: "model calendar rows links state ingestion layering dedup joins query olap".split(" "),
-  files: ["model", "calendar", "rows", "control", "ingestion"],
+  files: ["model", "control", "ingestion", "query"],
   mysql: ["model", "calendar", "rows", "links", "control", "ingestion", "query"],
   routing: "model calendar rows links control state ingestion layering query olap runtime".split(" "),
 };

@@ -26,15 +26,24 @@ export class Client {
       const owner = error instanceof FolderInUse && (await DataFolder.owner(settings.dataDir));
       if (!owner) throw error;
       return new Client(
-        (path, init) => fetch(owner.url + path, init),
+        (path, init) =>
+          fetch(owner.url + path, init).catch(({ message }: Error) => {
+            throw new SetupError(
+              `Lost the server at ${owner.url} (${message}). The command is safe to repeat`,
+            );
+          }),
         owner.token,
         async () => {},
       );
     }
   }
 
+  async json<Reply>(path: string, body?: string | Uint8Array): Promise<Reply> {
+    return (await (await this.call(path, body)).json()) as Reply;
+  }
+
   /** Posts the body if there is one. Waits out overload and recovery, and throws any other error's message. */
-  async call(path: string, body?: string): Promise<Response> {
+  async call(path: string, body?: string | Uint8Array): Promise<Response> {
     const init = {
       method: body === undefined ? "GET" : "POST",
       body,

@@ -1,4 +1,125 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { type Catalog, destinationOf, fileProblem, InputFile } from "../../modules/files/mod.ts";
+import { type ReadingOptions, readingOptions } from "../../modules/ingestion/mod.ts";
+import { SetupError } from "../errors.ts";
 import type { Settings } from "../settings/settings.ts";
+import { Client } from "./client.ts";
+import { FileImport } from "./import-file.ts";
+import { printable, printOutcome, summaryOf } from "./import-report.ts";
 
-export function addImport(_program: Command, _settings: () => Settings): void {}
+interface Flags {
+  readonly into?: string;
+  readonly asOf?: string;
+  readonly encoding?: string;
+  readonly delimiter?: string;
+  readonly dateOrder?: string;
+  readonly decimalMark?: string;
+}
+
+const EXIT = { done: 0, failed: 1, someRejected: 2 };
+
+export function addImport(program: Command, settings: () => Settings): void {
+  const choice = (
+    flags: string,
+    description: string,
+    name: "delimiter" | "date_order" | "decimal_mark",
+  ): Option => new Option(flags, description).choices(readingOptions.shape[name].unwrap().options);
+  program
+    .command("import")
+    .description("load JSON Lines, JSON or CSV files, plain or gzip, and end once they can be queried")
+    .argument("<files...>")
+    .option(
+      "--into <source[/table]>",
+      "where they go, if not to the source or table that each is named after",
+    )
+    .option(
+      "--as-of <time>",
+      "when a table's rows were true, or now (default: when the same contents were first imported)",
+    )
+    .option(
+      "--encoding <name>",
+      "such as gbk or windows-1252 (default: UTF-8, or what a byte order mark says)",
+    )
+    .addOption(
+      choice("--delimiter <name>", "what parts the cells, if the header does not show it", "delimiter"),
+    )
+    .addOption(
+      choice("--date-order <order>", "how to read 03/04/2026, if the file does not settle it", "date_order"),
+    )
+    .addOption(
+      choice("--decimal-mark <mark>", "how to read 1.200, if the file does not settle it", "decimal_mark"),
+    )
+    .addHelpText(
+      "after",
+      "\nExits with 0 if every record was taken, 2 if some were rejected, and 1 if a file failed.",
+    )
+    .action(async (paths: string[], flags: Flags) => {
+      const options = optionsIn(flags);
+      const client = await Client.connect(settings());
+      try {
+        process.exitCode = await importFiles(client, paths, flags, options);
+      } finally {
+        await client.close();
+      }
+    });
+}
+
+function optionsIn({ dateOrder, decimalMark, ...flags }: Flags): ReadingOptions {
+  const { data, error } = readingOptions.safeParse({
+    ...flags,
+    date_order: dateOrder,
+    decimal_mark: decimalMark,
+  });
+  if (error)
+    throw new SetupError(error.issues.map(({ path, message }) => `--${path.join()} ${message}`).join("\n"));
+  return data;
+}
+
+/** Gives the exit code. */
+async function importFiles(
+  client: Client,
+  paths: readonly string[],
+  { into, asOf }: Flags,
+  options: ReadingOptions,
+): Promise<number> {
+  const catalog = await client.json<Catalog>("/v1/import/catalog");
+  const jobs: FileImport[] = [];
+  // A slip in the command line is found before anything is loaded.
+  for (const path of paths) {
+    await tolerating(path, async () => {
+      await using _ = await InputFile.open(path);
+      jobs.push(new FileImport(client, path, destinationOf(path, into, catalog), options));
+    });
+  }
+  if (jobs.length < paths.length) return EXIT.failed;
+  if (asOf !== undefined && !jobs.some(({ destination }) => destination.layout))
+    throw new SetupError("--as-of dates the rows of a table, and these records carry their own times");
+
+  let failed = false;
+  for (const job of jobs) {
+    const isWhole = await tolerating(job.path, () => job.run(asOf));
+    const { accepted, rejected, usable } = job.receipt;
+    if (isWhole || accepted + rejected > 0) printOutcome(job);
+    failed ||= !isWhole || (rejected > 0 && usable === 0);
+  }
+  await client.call(`/v1/ingest/${catalog.sources[0]?.name}?wait=true`, "");
+  if (jobs.length > 1) console.log(`In all: ${summaryOf(jobs.map(({ receipt }) => receipt))}`);
+  return failed
+    ? EXIT.failed
+    : jobs.some(({ receipt }) => receipt.rejected > 0)
+      ? EXIT.someRejected
+      : EXIT.done;
+}
+
+/** Says why a file cannot be read, so that the others can go on. False if it could not. */
+async function tolerating(path: string, work: () => Promise<void>): Promise<boolean> {
+  try {
+    await work();
+    return true;
+  } catch (error) {
+    const problem = fileProblem(error);
+    if (problem === null) throw error;
+    console.error(printable(`${path}: ${problem}`));
+    return false;
+  }
+}

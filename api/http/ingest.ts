@@ -1,34 +1,46 @@
+import type { Buffer } from "node:buffer";
 import { type Context, Hono } from "hono";
-import type { Arrival } from "../../modules/ingestion/mod.ts";
-import { spanOf, suggest } from "../../modules/query/mod.ts";
+import type { Arrival, Layout, Slices } from "../../modules/ingestion/mod.ts";
+import { layoutOf, readingOptions, slicesOfBody, undeclaredLayout } from "../../modules/ingestion/mod.ts";
+import type { SourceSpec } from "../../modules/model/mod.ts";
+import { parseWith, spanOf, suggest } from "../../modules/query/mod.ts";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
 import { ApiError } from "./errors.ts";
 
 export function ingestRoutes(warehouse: Warehouse): Hono {
-  return new Hono().post("/:source/:table?", async (context) => {
+  return new Hono().post("/:source/:table?", (context) => {
     const arrival = arrivalOf(context, warehouse);
-    const wait = context.req.query("wait");
-    if (wait !== undefined && !/^(true|false|1|0|)$/i.test(wait)) {
-      throw new ApiError(400, "invalid_parameter", "wait must be true or false");
-    }
-
-    const { usable, ...receipt } = await warehouse.intake.take(arrival, context.req.raw);
-    if (wait !== undefined && !/^(false|0)$/i.test(wait)) await warehouse.settled();
-    if (usable > 0 || receipt.rejected === 0)
-      return context.json({ ...receipt, ...warningsFor(arrival, warehouse) });
-    const message = `No record could be used. ${receipt.errors[0]?.reason}`;
-    return context.json({ error: { code: "no_usable_records", message }, ...receipt }, 400);
+    const options = parseWith(readingOptions, context.req.query(), "invalid_parameter", []);
+    const layout = layoutFor(arrival, warehouse);
+    return ingest(context, warehouse, arrival, (body) => slicesOfBody(body, layout, options));
   });
 }
 
-function arrivalOf({ req }: Context, { parts }: Warehouse): Arrival {
-  const { source: name = "", table } = req.param() as Record<string, string | undefined>;
-  const source = parts.model.sources.find((known) => known.name === name);
-  if (!source) {
-    const names = parts.model.sources.map((known) => known.name);
-    throw new ApiError(404, "unknown_source", `There is no source ${name}. ${suggest(name, names)}`);
+/** Takes a request's records, waits if it asks for that, and replies with the receipt. */
+export async function ingest(
+  context: Context,
+  warehouse: Warehouse,
+  arrival: Arrival,
+  cut: (body: Buffer) => Slices,
+): Promise<Response> {
+  const wait = context.req.query("wait");
+  if (wait !== undefined && !/^(true|false|1|0|)$/i.test(wait)) {
+    throw new ApiError(400, "invalid_parameter", "wait must be true or false");
   }
-  const receivedMs = parts.now();
+
+  const { usable, ...receipt } = await warehouse.intake.take(arrival, context.req.raw, cut);
+  if (wait !== undefined && !/^(false|0)$/i.test(wait)) await warehouse.settled();
+  if (usable > 0 || receipt.rejected === 0)
+    return context.json({ ...receipt, ...warningsFor(arrival, warehouse) });
+  const message = `No record could be used. ${receipt.errors[0]?.reason}`;
+  return context.json({ error: { code: "no_usable_records", message }, ...receipt }, 400);
+}
+
+/** From the path's `source` and `table`, and the parameter `as_of`. */
+export function arrivalOf({ req }: Context, warehouse: Warehouse): Arrival {
+  const { source: name = "", table } = req.param() as Record<string, string | undefined>;
+  const source = sourceNamed(name, warehouse);
+  const receivedMs = warehouse.parts.now();
   const asOf = req.query("as_of");
   if (table === undefined) {
     if (asOf === undefined) return { source: name, receivedMs, snapshot: null };
@@ -40,7 +52,8 @@ function arrivalOf({ req }: Context, { parts }: Warehouse): Arrival {
   }
   if (source.kind === "events")
     throw new ApiError(404, "unknown_table", `${name} has no tables: send to /v1/ingest/${name}`);
-  const asOfMs = asOf === undefined ? receivedMs : spanOf(asOf, parts.zone)?.fromMs;
+  const asOfMs =
+    asOf === undefined || asOf === "now" ? receivedMs : spanOf(asOf, warehouse.parts.zone)?.fromMs;
   if (asOfMs !== undefined) return { source: name, receivedMs, snapshot: { table, asOfMs } };
   throw new ApiError(
     400,
@@ -49,10 +62,25 @@ function arrivalOf({ req }: Context, { parts }: Warehouse): Arrival {
   );
 }
 
+function sourceNamed(name: string, { parts }: Warehouse): SourceSpec {
+  const source = parts.model.sources.find((known) => known.name === name);
+  if (source) return source;
+  const names = parts.model.sources.map((known) => known.name);
+  throw new ApiError(404, "unknown_source", `There is no source ${name}. ${suggest(name, names)}`);
+}
+
+function layoutFor({ source, snapshot }: Arrival, warehouse: Warehouse): Layout | null {
+  if (!snapshot) return null;
+  const spec = warehouse.parts.model.sourceTables.find(
+    (table) => table.source.name === source && table.name === snapshot.table,
+  );
+  return spec ? layoutOf(spec) : undeclaredLayout(sourceNamed(source, warehouse), snapshot.table);
+}
+
 /** Rows of an unknown table are kept in the log, but a sender who typed the name should hear of it. */
-function warningsFor({ source, snapshot }: Arrival, { parts }: Warehouse): { warnings?: string[] } {
+export function warningsFor({ source, snapshot }: Arrival, warehouse: Warehouse): { warnings?: string[] } {
   if (!snapshot) return {};
-  const tables = parts.model.sourceTables.flatMap((table) =>
+  const tables = warehouse.parts.model.sourceTables.flatMap((table) =>
     table.source.name === source ? table.name : [],
   );
   if (tables.includes(snapshot.table)) return {};

@@ -1,7 +1,11 @@
 // How records get in: bodies cut into records, CDC envelopes, secret removal, and the ODS log.
 export * from "./bodies/body.ts";
-export * from "./bodies/csv-records.ts";
+export * from "./bodies/contents.ts";
+export * from "./bodies/json-lines.ts";
 export * from "./bodies/json-records.ts";
+export * from "./bodies/layout.ts";
+export * from "./bodies/options.ts";
+export * from "./bodies/parts.ts";
 export * from "./bodies/slices.ts";
 export { base64Decimal } from "./envelopes/debezium-schema.ts";
 export * from "./envelopes/detect.ts";

@@ -8,7 +8,7 @@ export class Secrets {
   readonly #everywhere: ReadonlySet<string>;
   readonly #byTable: { readonly tables: RegExp; readonly columns: ReadonlySet<string> }[] = [];
 
-  constructor({ secrets }: SourceSpec) {
+  constructor({ secrets }: Pick<SourceSpec, "secrets">) {
     const names = secrets.map((secret) => secret.toLowerCase().split("."));
     this.#everywhere = new Set(names.flatMap((parts) => (parts.length === 1 ? parts : [])));
     const qualified = names.filter((parts) => parts.length > 1);

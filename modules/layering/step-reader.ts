@@ -88,7 +88,7 @@ export class StepReader {
 
   /** Names a row in an error, by its key if that much can be read. */
   describe({ row }: RowImages, dialect: Dialect): string {
-    const key = isObject(row) ? this.#tolerantly(row, dialect, this.#readKey) : null;
+    const key = isObject(row) && !this.table.keyless ? this.#tolerantly(row, dialect, this.#readKey) : null;
     return [this.table.name, ...Object.values(key ?? {})].join(" ").trim();
   }
 
@@ -105,6 +105,11 @@ export class StepReader {
   #requireKey(image: Image): string {
     const key = this.#keyOf(image as Row);
     if (key !== null) return key;
+    if (this.table.keyless) {
+      throw new BadRecord(
+        "the table has no key, so it takes rows only from a file or as a snapshot: send them so, or declare a key",
+      );
+    }
     const missing = this.table.key.filter((name) => (image[name] ?? null) === null);
     throw new BadRecord(`its key, ${this.#fields(missing)}, is missing`);
   }

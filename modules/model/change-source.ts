@@ -1,4 +1,4 @@
-import type { Columns, Row, RowOf } from "./column.ts";
+import { type Columns, id, type Row, type RowOf } from "./column.ts";
 import { checkName, ModelError, pick } from "./errors.ts";
 import type { ChangeSourceSpec, SourceTableNode, SourceTableSpec } from "./node.ts";
 import { listOf, type Merged, type Name, typesOf } from "./picks.ts";
@@ -13,6 +13,12 @@ const VERSION_COLUMNS = {
   valid_to: { kind: "time" },
   is_deleted: { kind: "flag" },
 } as const;
+
+/** What a table with no key gets for one: a hash of the row, and which of the rows like it this is. */
+export type RowKey = { row_key: string };
+
+/** Where a logged row holds its `row_key`. */
+export const ROW_KEY_FIELD = "_row_key";
 
 export interface SourceTableOptions<C extends Columns> {
   readonly key: Name<C> | readonly Name<C>[];
@@ -52,12 +58,27 @@ export class ChangeSource {
   constructor(readonly spec: ChangeSourceSpec) {}
 
   /** Declares the columns that the model reads. The source table may have more, or fewer. */
-  table<C extends Columns>(name: string, options: SourceTableOptions<C>): SourceTable<RowOf<C>> {
-    const { columns } = options;
-    const key = listOf(options.key);
+  table<C extends Columns>(name: string, options: SourceTableOptions<C>): SourceTable<RowOf<C>>;
+  /** With no `key`, the table takes only snapshots, and two identical rows in one of them are two rows. */
+  table<C extends Columns>(
+    name: string,
+    options: Omit<SourceTableOptions<C>, "key">,
+  ): SourceTable<Merged<RowOf<C>, RowKey>>;
+  table(
+    name: string,
+    options: Partial<SourceTableOptions<Columns>> & { columns: Columns },
+  ): SourceTable<Row> {
+    const given = listOf(options.key ?? []);
+    const keyless = given.length === 0;
+    if (keyless && "row_key" in options.columns)
+      throw new ModelError(
+        `Cannot leave ${name} without a key: make its column "row_key" the key, or rename it`,
+      );
+    const columns = keyless ? { ...options.columns, row_key: id().at(ROW_KEY_FIELD) } : options.columns;
+    const key = keyless ? ["row_key"] : given;
     const eventTime = listOf(options.eventTime ?? []);
     for (const column of [...key, ...eventTime]) pick(columns, column, `the source table ${name}`);
-    return new SourceTable({ source: this.spec, name, columns, key, eventTime });
+    return new SourceTable({ source: this.spec, name, columns, key, keyless, eventTime });
   }
 }
 

@@ -39,6 +39,8 @@ export interface SourceTableSpec {
   readonly name: string;
   readonly columns: Columns;
   readonly key: readonly string[];
+  /** The source has no key, so `key` is a column that Freshet adds to the rows of each snapshot. */
+  readonly keyless?: boolean;
   /** A row needs a value in one of these columns. */
   readonly eventTime: readonly string[];
 }

@@ -1,18 +1,8 @@
 import type { Buffer } from "node:buffer";
 import { setImmediate } from "node:timers/promises";
-import type { Arrival, Log, Position, RawRecord } from "../ingestion/mod.ts";
-import {
-  BODY_BYTES_MAX,
-  BodyTooLarge,
-  csvRecords,
-  jsonRecords,
-  looksLikeJson,
-  readBody,
-  slicesOf,
-  unwrap,
-} from "../ingestion/mod.ts";
+import type { Arrival, Log, Position, RawRecord, Slices } from "../ingestion/mod.ts";
+import { BODY_BYTES_MAX, BodyTooLarge, readBody, slicesOfBody, unwrap } from "../ingestion/mod.ts";
 import { type Links, Unavailable } from "../links/mod.ts";
-import type { Model } from "../model/mod.ts";
 import type { Generation } from "./generation.ts";
 
 /** Bodies held at once. Past this, senders are told to slow down. */
@@ -38,7 +28,6 @@ export interface Receipt {
 }
 
 export interface IntakeParts {
-  readonly model: Model;
   readonly log: Log;
   readonly links: Links;
   readonly generation: Pick<Generation, "pipeline" | "runner">;
@@ -57,8 +46,12 @@ export class Intake {
 
   constructor(private readonly parts: IntakeParts) {}
 
-  /** Resolves once every record of the body is durable. */
-  async take(arrival: Arrival, request: Request): Promise<Receipt> {
+  /** Resolves once every record of the body is durable. `cut` is given the body, inflated. */
+  async take(
+    arrival: Arrival,
+    request: Request,
+    cut: (body: Buffer) => Slices = (body) => slicesOfBody(body, null, {}),
+  ): Promise<Receipt> {
     let held = 0;
     const hold = (bytes: number): void => {
       this.#heldBytes += bytes - held;
@@ -76,7 +69,7 @@ export class Intake {
       this.#inflating = inflated.catch(() => {});
       const body = await inflated;
       hold(body.length);
-      return await this.takeRecords(arrival, this.#recordsOf(arrival, body));
+      return await this.takeRecords(arrival, cut(body));
     } catch (error) {
       throw error instanceof Unavailable ? new Overloaded(error.message) : error;
     } finally {
@@ -85,10 +78,7 @@ export class Intake {
   }
 
   /** For collectors: waits for room as long as it takes, and resolves once every record is durable. */
-  async takeRecords(
-    arrival: Arrival,
-    slices: AsyncIterable<RawRecord[]> | Iterable<RawRecord[]>,
-  ): Promise<Receipt> {
+  async takeRecords(arrival: Arrival, slices: Slices): Promise<Receipt> {
     const receipt: Receipt = { accepted: 0, rejected: 0, errors: [], usable: 0 };
     const appends: Promise<Position>[] = [];
     for await (const records of slices) {
@@ -104,18 +94,6 @@ export class Intake {
     }
     await Promise.all(appends);
     return receipt;
-  }
-
-  #recordsOf(
-    { source, snapshot }: Arrival,
-    body: Buffer,
-  ): AsyncIterable<RawRecord[]> | Iterable<RawRecord[]> {
-    if (!snapshot || looksLikeJson(body)) return slicesOf(jsonRecords(body));
-    const tables = this.parts.model.sourceTables;
-    return csvRecords(
-      body,
-      tables.find((table) => table.source.name === source && table.name === snapshot.table),
-    );
   }
 
   #inBacklog(append: Promise<Position>, records: readonly RawRecord[]): Promise<Position> {

@@ -215,9 +215,7 @@ describe("bare rows", () => {
       { line: 4, reason: expect.stringContaining("it has 2 cells, and the header has 3") },
       {
         line: 5,
-        reason: expect.stringContaining(
-          'create_time must be a time such as 2020-12-04 23:28:49, got "03/04/2024"',
-        ),
+        reason: expect.stringContaining('create_time is "03/04/2024", which may be 2024-04-03 or 2024-03-04'),
       },
       { line: 6, reason: expect.stringContaining("a quote is never closed") },
     ]);
@@ -235,7 +233,7 @@ describe("bare rows", () => {
       "cdc/order_info",
     )(["id;total_amount;create_time", ...amounts.map((amount, id) => `${id};${amount};${NOON}`)].join("\n"));
     expect(errors).toEqual([
-      { line: 6, reason: expect.stringContaining("1.200, which may be thousands or decimals") },
+      { line: 6, reason: expect.stringContaining('"1.200", which may be 1.200 or 1200') },
     ]);
     expect(await shop.rows("orders", ["amount"])).toEqual([[4938]]);
   });

@@ -38,14 +38,16 @@ export async function readBody(request: Request, reserve: (bytes: number) => voi
   return Buffer.concat(chunks);
 }
 
-/** The text's bytes, inflated if need be, and without a byte order mark. */
-export async function unwrap(body: Buffer): Promise<Buffer> {
-  const plain = startsWith(body, GZIP_MAGIC) ? await inflate(body) : body;
-  return startsWith(plain, UTF8_BOM) ? plain.subarray(UTF8_BOM.length) : plain;
+export function isGzip(head: Buffer): boolean {
+  return startsWith(head, GZIP_MAGIC);
 }
 
-export function looksLikeJson(body: Buffer): boolean {
-  return /^\s*([[{]|$)|\n\s*\{\s*"[^"]/.test(body.toString("latin1", 0, 1024));
+export async function unwrap(body: Buffer): Promise<Buffer> {
+  return isGzip(body) ? await inflate(body) : body;
+}
+
+export function withoutBom(utf8: Buffer): Buffer {
+  return startsWith(utf8, UTF8_BOM) ? utf8.subarray(UTF8_BOM.length) : utf8;
 }
 
 function startsWith(bytes: Buffer, prefix: readonly number[]): boolean {

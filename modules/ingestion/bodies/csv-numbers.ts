@@ -1,17 +1,28 @@
-const SPACED = /^[-+]?\d{1,3}(?:[\s']\d{3})+(?:[.,]\d+)?$/;
-const WITH_POINT = /^[-+]?\d{1,3}(?:,\d{3})+\.\d+$/;
-const WITH_COMMA = /^[-+]?\d{1,3}(?:\.\d{3})+,\d+$/;
-const ONE_MARK_BEFORE_THREE = /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/;
+export type DecimalMark = "point" | "comma";
 
-/**
- * A number as a spreadsheet shows it, in plain digits. Null if its one mark could as well set off thousands as decimals.
- * Spreadsheets separate cells with semicolons where the comma is the decimal mark.
- */
-export function plainNumber(cell: string, delimiter: string): string | null {
-  const shown = cell.normalize("NFKC");
-  if (WITH_POINT.test(shown)) return shown.replaceAll(",", "");
-  if (WITH_COMMA.test(shown)) return shown.replaceAll(".", "").replace(",", ".");
-  if (SPACED.test(shown)) return shown.replaceAll(/[\s']/g, "").replace(",", ".");
-  if (delimiter !== ";") return shown;
-  return ONE_MARK_BEFORE_THREE.test(shown) ? null : shown.replace(/^([-+]?\d+),(\d+)$/, "$1.$2");
+/** Digits in threes, or in India's twos and a last three. */
+const grouped = (marks: string): string => String.raw`[1-9]\d{0,2}(?:[${marks}]\d{2,3})*[${marks}]\d{3}`;
+const numeral = (thousands: string, decimal: string): RegExp =>
+  new RegExp(String.raw`^(\d*|${grouped(`${thousands} '’`)})(?:[${decimal}](\d+))?(e[-+]?\d+)?$`, "i");
+const NUMERALS = [
+  ["point", numeral(",", ".")],
+  ["comma", numeral(".", ",")],
+] as const;
+
+const CURRENCY = /^([-+(]?) ?\p{Sc} ?| ?(?:\p{Sc}|元)(?=\)?$)/u;
+const NEGATIVE = /^(?:[-−](.+)|\((.+)\)|(.+)-)$/;
+
+/** A number as a spreadsheet shows it, in plain digits, for each decimal mark under which it is one. */
+export function numberReadings(cell: string): Map<DecimalMark, string> {
+  const shown = cell.normalize("NFKC").replace(CURRENCY, "$1");
+  const negated = NEGATIVE.exec(shown)?.slice(1).join("");
+  const readings = new Map<DecimalMark, string>();
+  for (const [mark, pattern] of NUMERALS) {
+    const [, whole = "", fraction = "", exponent = ""] =
+      pattern.exec(negated ?? shown.replace(/^\+/, "")) ?? [];
+    if (whole === "" && fraction === "") continue;
+    const digits = (whole.replaceAll(/\D/g, "") || "0") + (fraction && `.${fraction}`);
+    readings.set(mark, (negated ? "-" : "") + digits + exponent);
+  }
+  return readings;
 }

@@ -1,0 +1,6 @@
+// Files as input: importing them once, and following them as they grow.
+export * from "./import/destination.ts";
+export * from "./import/packed-part.ts";
+export * from "./import/snapshot-dates.ts";
+export * from "./input-file.ts";
+export * from "./tail/tail.ts";

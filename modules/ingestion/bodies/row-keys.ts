@@ -1,0 +1,88 @@
+import { DatabaseSync } from "node:sqlite";
+import { ROW_KEY_FIELD } from "../../model/mod.ts";
+import { hashText } from "../../rows/mod.ts";
+import {
+  isDigits,
+  isObject,
+  type JsonObject,
+  mayHoldLongNumber,
+  nestsDeeperThan,
+  parseCarefully,
+} from "../json.ts";
+import { NESTING_MAX } from "../limits.ts";
+import type { RawRecord } from "../record.ts";
+import { Secrets } from "../secrets.ts";
+import type { Layout } from "./layout.ts";
+
+/** A database with no name keeps this much in memory, and the rest in a file that nothing outlives. */
+const SET_UP = `PRAGMA temp_store = FILE; PRAGMA cache_size = -32768; PRAGMA journal_mode = OFF;
+  CREATE TABLE seen (hash INTEGER PRIMARY KEY, times INTEGER NOT NULL); BEGIN`;
+
+const NUMBER = /^(-?\d+)(?:[.,](\d*[1-9])?0*)?$/;
+const TIME = /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ](\d\d?):(\d\d)(?::(\d\d)(?:\.0+\b)?)?)?/;
+
+/**
+ * Keys the rows of one snapshot of a table that has no key: a hash of the row's values, and how many rows so far have had
+ * them. Identical rows thus stay apart, yet each gets the same key in any file that holds it as often, in any order.
+ */
+export class RowKeys implements Disposable {
+  readonly #counts = new DatabaseSync("");
+  readonly #count: (hash: bigint) => unknown;
+  readonly #secrets: Secrets;
+
+  constructor(private readonly layout: Layout) {
+    this.#secrets = new Secrets(layout.source);
+    this.#counts.exec(SET_UP);
+    const first = this.#counts.prepare("INSERT OR IGNORE INTO seen VALUES (?, 1)");
+    const again = this.#counts.prepare("UPDATE seen SET times = times + 1 WHERE hash = ? RETURNING times");
+    this.#count = (hash) => (first.run(hash).changes ? 1 : again.get(hash)?.times);
+  }
+
+  /** A record that is no row is left for the decoder to refuse. */
+  add(record: RawRecord): RawRecord {
+    const row = record.problem ? null : rowIn(record.text);
+    if (!row || Object.keys(row).length === 0) return record;
+    // A hash of a short secret would give it away.
+    this.#secrets.removeFromRow(row, this.layout.table);
+    const hash = hashText(valuesOf(row));
+    const key = `${hash.toString(36)}-${this.#count(BigInt.asIntN(64, hash))}`;
+    return { line: record.line, text: `${record.text.slice(0, -1)},"${ROW_KEY_FIELD}":"${key}"}` };
+  }
+
+  [Symbol.dispose](): void {
+    this.#counts.close();
+  }
+}
+
+function rowIn(text: string): JsonObject | null {
+  if (nestsDeeperThan(NESTING_MAX, text)) return null;
+  try {
+    const row: unknown = mayHoldLongNumber(text) ? parseCarefully(text) : JSON.parse(text);
+    return isObject(row) && !isDigits(row) ? row : null;
+  } catch {
+    return null;
+  }
+}
+
+/** The keys are stored, so this must never change. It leaves out the order of columns, and how values are spelled. */
+function valuesOf(row: JsonObject): string {
+  let values = "";
+  for (const name of Object.keys(row).sort()) {
+    const value = row[name] ?? "";
+    if (value !== "")
+      values += `${name}\0${plain(typeof value === "string" ? value : JSON.stringify(value))}\0`;
+  }
+  return values;
+}
+
+function plain(text: string): string {
+  const [, whole, fraction] = NUMBER.exec(text) ?? [];
+  if (whole) return fraction ? `${whole}.${fraction}` : whole;
+  const time = TIME.exec(text);
+  return time
+    ? time
+        .slice(1)
+        .map((part) => Number(part ?? 0))
+        .join() + text.slice(time[0].length)
+    : text;
+}

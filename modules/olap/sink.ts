@@ -38,10 +38,12 @@ export interface Sink extends PlanRunner {
   /** The last batches, in order, which may be stored in part. All before them are stored whole, and none after. */
   lastBatches(): Promise<BatchMark[]>;
   /**
-   * Resolves once the batch is durable and visible, however long its server is down. Writing the last batches
+   * Resolves once the batch is visible, and durable unless there is a `sync`, however long its server is down. Writing the last batches
    * again completes them, and doubles nothing. After a failure the sink must be opened again.
    */
   write(mark: BatchMark, tables: readonly TableChanges[]): Promise<void>;
+  /** Resolves once every batch written is durable. Until then a crash may lose the last ones, whole. */
+  sync?(): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -47,29 +47,29 @@ export class Checkpoints {
     this.#unsavedSinceMs ??= this.now();
   }
 
-  /** Call between batches. Saves if it is time to, once `delivered` says that the sink has every batch so far. */
-  async tend(delivered: Promise<void>): Promise<void> {
+  /** Call between batches. Saves if it is time to, once `stored` says that the sink has every batch so far for good. */
+  async tend(stored: () => Promise<void>): Promise<void> {
     const { state } = this;
     state.evict({ committing: this.#committing });
     const pressed = state.dirtyCount >= DIRTY_KEYS_MAX || state.isOverBudget;
     if (!pressed && this.dueInMs > 0) return;
     await this.#saving;
     state.evict();
-    this.#begin(delivered);
+    this.#begin(stored);
   }
 
-  async flush(delivered: Promise<void>): Promise<void> {
+  async flush(stored: () => Promise<void>): Promise<void> {
     await this.#saving;
-    if (this.#unsavedSinceMs !== null) this.#begin(delivered);
+    if (this.#unsavedSinceMs !== null) this.#begin(stored);
     await this.#saving;
   }
 
-  #begin(delivered: Promise<void>): void {
+  #begin(stored: () => Promise<void>): void {
     const writes = this.state.takeChanges();
     const { position } = this.#latest;
     this.#unsavedSinceMs = null;
     this.#committing = true;
-    this.#saving = delivered.then(async () => {
+    this.#saving = stored().then(async () => {
       await this.store.commit(writes);
       this.saved = position;
       this.#committing = false;

@@ -39,6 +39,9 @@ export class Deliveries {
     return this.#behindSinceMs === null ? 0 : Math.max(0, this.now() - this.#behindSinceMs);
   }
 
+  /** Resolves once every batch sent so far would survive a crash. */
+  readonly stored = (): Promise<void> => this.all.then(() => this.sink.sync?.());
+
   /** Resolves once the sink has begun on the batch. */
   async send(mark: BatchMark, tables: readonly TableChanges[], { bytes, newestMs }: Input): Promise<void> {
     while (

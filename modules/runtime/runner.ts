@@ -95,7 +95,7 @@ export class Runner {
       while (!this.#stopping) await this.#step();
       if (this.#failure) throw this.#failure.error;
       await this.#deliveries.all;
-      await this.parts.checkpoints.flush(this.#deliveries.all);
+      await this.parts.checkpoints.flush(this.#deliveries.stored);
     } catch (error) {
       ending = error;
       throw error;
@@ -127,7 +127,7 @@ export class Runner {
       await pipeline.run(entries, from);
       this.taken.advance(to);
       checkpoints.advance(this.#batch, to);
-      await checkpoints.tend(this.#deliveries.all);
+      await checkpoints.tend(this.#deliveries.stored);
     }
     pipeline.repairs.inherit(memoOf(first).repairs);
     this.#batch = first.number - 1;
@@ -144,13 +144,13 @@ export class Runner {
     if (pipeline.repairs.stage === "found") await this.#finishRepair();
     if (this.#repairDueInMs === 0)
       this.#watch(pipeline.repairs.search(this.parts.sink, this.#deliveries.all), () => this.#wake.resolve());
-    await checkpoints.tend(this.#deliveries.all);
+    await checkpoints.tend(this.#deliveries.stored);
     if (this.#saveAsked) await this.#save(this.#saveAsked);
     if (idle) await this.#sleep(Math.min(checkpoints.dueInMs, this.#repairDueInMs));
   }
 
   async #save(asked: PromiseWithResolvers<void>): Promise<void> {
-    await this.parts.checkpoints.flush(this.#deliveries.all);
+    await this.parts.checkpoints.flush(this.#deliveries.stored);
     this.#saveAsked = null;
     asked.resolve();
   }

@@ -53,7 +53,7 @@ export function blockMaker(
     const data = new ArrayBuffer(rowBytes * changes.length);
     const longTexts = stores.map(() => []);
     fill(changes, data, longTexts, codeOf, versionOf(batch));
-    return { table: table.name, count: changes.length, data, longTexts, replaces: timesIn(changes) };
+    return { table: table.name, batch, count: changes.length, data, longTexts, replaces: timesIn(changes) };
   };
 }
 
@@ -90,4 +90,11 @@ function timesFinder({ time, events }: TableSchema): (changes: readonly Change[]
     }
     return times.untimed || times.fromMs <= times.toMs ? times : null;
   };
+}
+
+export function bytesIn({ data, longTexts }: Block): number {
+  let bytes = data.byteLength;
+  for (const texts of longTexts)
+    for (let at = 1; at < texts.length; at += 2) bytes += (texts[at] as string).length;
+  return bytes;
 }

@@ -2,7 +2,8 @@ import type { OffsetPeriod } from "../../calendar/mod.ts";
 import type { TableSchema, Value } from "../../model/mod.ts";
 import type { TextMatch } from "../../query/mod.ts";
 import { quote, type SqlAggregate, type SqlDialect } from "../sql/dialect.ts";
-import { LABELS, qualified } from "./layout.ts";
+import { LABELS } from "./layout.ts";
+import type { Statement } from "./protocol.ts";
 
 const TEXT_FUNCTIONS: Record<TextMatch, string> = {
   contains: "contains",
@@ -13,17 +14,24 @@ const TEXT_FUNCTIONS: Record<TextMatch, string> = {
 const INLINE_LIST_MAX = 16;
 
 export class DuckDbDialect implements SqlDialect {
-  readonly parameters: (Value | readonly Value[])[] = [];
+  readonly #parameters: (Value | readonly Value[])[] = [];
+  readonly #tables: string[] = [];
+
+  /** The statement that this instance has helped to write. */
+  statement(sql: string): Statement {
+    return { sql, parameters: this.#parameters, tables: this.#tables };
+  }
 
   /** DuckDB keeps a view's unused joins, so each query joins only the labels that it reads. */
   relation({ name, columns }: TableSchema, used: readonly string[]): string {
+    this.#tables.push(name);
     const labels = used.filter((column) => columns[column]?.repeats);
-    if (labels.length === 0) return qualified(name);
+    if (labels.length === 0) return quote(name);
     const texts = labels.map((column, at) => `l${at}.text AS ${quote(column)}`);
     const joins = labels.map(
-      (column, at) => `LEFT JOIN ${qualified(LABELS.name)} l${at} ON l${at}.code = t.${quote(column)}`,
+      (column, at) => `LEFT JOIN ${quote(LABELS.name)} l${at} ON l${at}.code = t.${quote(column)}`,
     );
-    return `(SELECT t.* REPLACE (${texts.join(", ")}) FROM ${qualified(name)} t ${joins.join(" ")})`;
+    return `(SELECT t.* REPLACE (${texts.join(", ")}) FROM ${quote(name)} t ${joins.join(" ")})`;
   }
 
   column(_table: TableSchema, name: string): string {
@@ -31,7 +39,7 @@ export class DuckDbDialect implements SqlDialect {
   }
 
   parameter(value: Value | readonly Value[]): string {
-    return `$${this.parameters.push(value)}`;
+    return `$${this.#parameters.push(value)}`;
   }
 
   isAmong(expression: string, values: readonly Value[]): string {

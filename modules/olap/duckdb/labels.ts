@@ -1,7 +1,7 @@
 import type { Change } from "../../rows/mod.ts";
 import type { TableChanges } from "../sink.ts";
 import { DuckDbDialect } from "./dialect.ts";
-import { LABELS, qualified } from "./layout.ts";
+import { LABELS } from "./layout.ts";
 import type { Statement } from "./protocol.ts";
 
 const CACHED_CHARS_MAX = 8_000_000;
@@ -25,11 +25,11 @@ export class Labels {
 
   static async open(select: Select, charsMax = CACHED_CHARS_MAX): Promise<Labels> {
     const labels = new Labels(select, charsMax);
-    const sql = `SELECT count(*), sum(length(text) + ${ENTRY_CHARS}) FROM ${qualified(LABELS.name)}`;
-    const [[count, chars] = []] = await select({ sql, parameters: [] });
+    const counted = statementOf(`count(*), sum(length(text) + ${ENTRY_CHARS})`);
+    const [[count, chars] = []] = await select(counted);
     labels.#count = Number(count);
     labels.#allCached = Number(chars) <= charsMax;
-    if (labels.#allCached) await labels.#load("true", []);
+    if (labels.#allCached) await labels.#load();
     return labels;
   }
 
@@ -38,7 +38,7 @@ export class Labels {
     return this.#allCached && this.#chars <= this.charsMax;
   }
 
-  /** Every earlier batch must be committed. */
+  /** Every earlier batch must be written. */
   async load(tables: readonly TableChanges[]): Promise<void> {
     if (this.#chars > this.charsMax) {
       this.#codes.clear();
@@ -54,8 +54,7 @@ export class Labels {
         }
       }
     }
-    const dialect = new DuckDbDialect();
-    if (missing.size > 0) await this.#load(dialect.isAmong("text", [...missing]), dialect.parameters);
+    if (missing.size > 0) await this.#load([...missing]);
   }
 
   readonly codeOf = (text: string): number => {
@@ -71,11 +70,8 @@ export class Labels {
     return { table: LABELS, changes: this.#unsaved.splice(0) };
   }
 
-  async #load(condition: string, parameters: Statement["parameters"]): Promise<void> {
-    const found = await this.select({
-      sql: `SELECT text, code FROM ${qualified(LABELS.name)} WHERE ${condition}`,
-      parameters,
-    });
+  async #load(texts?: readonly string[]): Promise<void> {
+    const found = await this.select(statementOf("text, code", texts));
     for (const [text, code] of found) this.#remember(String(text), Number(code));
   }
 
@@ -83,4 +79,11 @@ export class Labels {
     this.#codes.set(text, code);
     this.#chars += text.length + ENTRY_CHARS;
   }
+}
+
+/** Selects from the labels with these texts, or from all. */
+function statementOf(selected: string, texts?: readonly string[]): Statement {
+  const dialect = new DuckDbDialect();
+  const condition = texts ? dialect.isAmong("text", texts) : "true";
+  return dialect.statement(`SELECT ${selected} FROM ${dialect.relation(LABELS, [])} WHERE ${condition}`);
 }

@@ -49,25 +49,57 @@ export interface Times {
   readonly untimed: boolean;
 }
 
+export function spanning(spans: readonly Times[]): Times | null {
+  if (spans.length === 0) return null;
+  return spans.reduce((a, b) => ({
+    fromMs: Math.min(a.fromMs, b.fromMs),
+    toMs: Math.max(a.toMs, b.toMs),
+    untimed: a.untimed || b.untimed,
+  }));
+}
+
 /**
  * Tables have no index, since keeping one costs more than the write. New rows and tombstones are
- * appended instead, and this then removes what they replace, and the tombstones themselves. The times
- * let DuckDB skip nearly every block.
+ * appended instead, and this then removes what they replace. The times let DuckDB skip nearly every block.
  */
 export function cleanUpSql(
-  { name, key, time }: TableSchema,
+  table: TableSchema,
   firstBatch: number,
-  times: readonly Times[],
+  times: Times,
+  tombstones: "keep" | "drop",
 ): string {
-  const sameKey = key.map((column) => `fresh.${quote(column)} = old.${quote(column)}`).join(" AND ");
-  const [fromMs, toMs] = [
-    Math.min(...times.map((span) => span.fromMs)),
-    Math.max(...times.map((span) => span.toMs)),
-  ];
-  const timed =
-    time !== null && fromMs <= toMs ? `old.${quote(time)} BETWEEN ${fromMs} AND ${toMs}` : "false";
-  const untimed = times.some((span) => span.untimed) ? ` OR old.${quote(time ?? "")} IS NULL` : "";
-  return `DELETE FROM ${quote(name)} old USING ${quote(name)} fresh
-    WHERE (${time === null ? "true" : timed + untimed}) AND fresh._version >= ${versionOf(firstBatch)}
-    AND ${sameKey} AND fresh.rowid + fresh._version % 2 > old.rowid`;
+  const name = quote(table.name);
+  return `DELETE FROM ${name} old USING ${name} fresh
+    WHERE ${withinSql(table, times)} AND fresh._version >= ${versionOf(firstBatch)} AND ${sameKeySql(table)}
+    AND fresh.rowid ${tombstones === "drop" ? "+ fresh._version % 2" : ""} > old.rowid`;
+}
+
+/** A table as the file had it before `firstBatch`, with the rows and tombstones since then, which are in memory. */
+export function overlaidSql(table: TableSchema, firstBatch: number, times: Times | null): string {
+  const inMemory = `memory.main.${quote(table.name)}`;
+  const earlier = `FROM ${qualified(table.name)} old WHERE old._version < ${versionOf(firstBatch)}`;
+  const live = `FROM ${inMemory} WHERE _version % 2 = 0`;
+  if (times === null) return `${earlier} UNION ALL ${live}`;
+  const replaced = `EXISTS (FROM ${inMemory} fresh WHERE ${sameKeySql(table)})`;
+  return [
+    `${earlier} AND ${beyondSql(table, times)}`,
+    `${earlier} AND ${withinSql(table, times)} AND NOT ${replaced}`,
+    live,
+  ].join(" UNION ALL ");
+}
+
+const sameKeySql = ({ key }: TableSchema): string =>
+  key.map((column) => `fresh.${quote(column)} = old.${quote(column)}`).join(" AND ");
+
+function withinSql({ time }: TableSchema, { fromMs, toMs, untimed }: Times): string {
+  if (time === null) return "true";
+  const timed = fromMs <= toMs ? `old.${quote(time)} BETWEEN ${fromMs} AND ${toMs}` : "false";
+  return untimed ? `(${timed} OR old.${quote(time)} IS NULL)` : timed;
+}
+
+function beyondSql({ time }: TableSchema, { fromMs, toMs, untimed }: Times): string {
+  if (time === null) return "false";
+  const old = `old.${quote(time)}`;
+  const timed = fromMs <= toMs ? `${old} < ${fromMs} OR ${old} > ${toMs}` : `${old} IS NOT NULL`;
+  return untimed ? `(${timed})` : `(${timed} OR ${old} IS NULL)`;
 }

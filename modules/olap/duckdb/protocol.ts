@@ -12,6 +12,7 @@ export const NULL_LENGTH = -1;
  */
 export interface Block {
   readonly table: string;
+  readonly batch: number;
   readonly count: number;
   readonly data: ArrayBuffer;
   /** For each column, the texts that do not fit in place: a row's index, then its text. */
@@ -21,26 +22,33 @@ export interface Block {
 }
 
 export interface Write {
-  readonly batch: number;
+  readonly bytes: number;
   readonly mark: string;
   readonly blocks: readonly Block[];
 }
 
 export interface Statement {
+  /** A SELECT that names `tables` and the labels without their catalog. */
   readonly sql: string;
+  readonly tables: readonly string[];
   readonly parameters: readonly (Value | readonly Value[])[];
 }
 
 /** One open database. */
 export interface Database {
-  open(path: string, memoryBytesMax: number): Promise<void>;
   prepare(tables: readonly TableSchema[]): Promise<void>;
-  /** Resolves once the write is committed. Writes commit in order, and none does after one has failed. */
+  /** Later queries see the write. Resolves once there is room for more. */
   write(write: Write): Promise<void>;
+  /** Resolves once every write so far is committed. They commit in order, and none does after one has failed. */
+  sync(): Promise<void>;
   /** Gives rows as arrays of values. `ticket` lets the caller cancel it. */
   select(statement: Statement, ticket: number): Promise<unknown[][]>;
   cancel(ticket: number): Promise<void>;
   close(): Promise<void>;
+}
+
+export interface Methods extends Database {
+  open(path: string, memoryBytesMax: number): Promise<void>;
 }
 
 export const OUT_OF_MEMORY = /Out of Memory|failed to (pin|allocate)/i;
@@ -48,7 +56,7 @@ export const OUT_OF_MEMORY = /Out of Memory|failed to (pin|allocate)/i;
 export interface Call {
   readonly id: number;
   readonly database: number;
-  readonly method: keyof Database;
+  readonly method: keyof Methods;
   readonly args: readonly unknown[];
 }
 

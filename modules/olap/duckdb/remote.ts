@@ -1,16 +1,16 @@
 // Appending to DuckDB blocks the calling thread, so the database runs on one of its own, which the whole process shares.
 import { Worker } from "node:worker_threads";
-import type { Call, Database, Outcome } from "./protocol.ts";
+import type { Call, Methods, Outcome } from "./protocol.ts";
 
 const waiting = new Map<number, PromiseWithResolvers<unknown>>();
 let worker: Worker | undefined;
 let lastId = 0;
 
-export type Remote = <Method extends keyof Database>(
+export type Remote = <Method extends keyof Methods>(
   method: Method,
-  args: Parameters<Database[Method]>,
+  args: Parameters<Methods[Method]>,
   transfer?: ArrayBuffer[],
-) => ReturnType<Database[Method]>;
+) => ReturnType<Methods[Method]>;
 
 /** Calls the methods of a new `Database` on the worker. */
 export function remoteDatabase(): Remote {

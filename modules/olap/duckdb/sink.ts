@@ -2,7 +2,7 @@ import type { Row, TableSchema } from "../../model/mod.ts";
 import { type Plan, QueryError } from "../../query/mod.ts";
 import type { BatchMark, Sink, TableChanges } from "../sink.ts";
 import { compile, compileCount, rowReader } from "../sql/compiler.ts";
-import { blockMaker } from "./blocks.ts";
+import { blockMaker, bytesIn } from "./blocks.ts";
 import { DuckDbDialect } from "./dialect.ts";
 import { Labels } from "./labels.ts";
 import { LABELS, LAST_BATCH } from "./layout.ts";
@@ -15,12 +15,12 @@ export interface DuckDbOptions {
   readonly labelCharsMax?: number;
 }
 
-/** The embedded sink. The batches that wait while one transaction commits become the next, so none is ever stored in part. */
+/** The embedded sink. Queries see a batch at once. The batches since the last `sync` share a transaction, so none is stored in part. */
 export class DuckDbSink implements Sink {
   readonly writesInFlightMax = 100;
   readonly #blockMakers = new WeakMap<TableSchema, ReturnType<typeof blockMaker>>();
   #sent: Promise<unknown> = Promise.resolve();
-  #committed: Promise<void> = Promise.resolve();
+  #written: Promise<void> = Promise.resolve();
   #lastTicket = 0;
 
   private constructor(
@@ -44,41 +44,45 @@ export class DuckDbSink implements Sink {
   }
 
   async lastBatches(): Promise<BatchMark[]> {
+    await this.sync();
     const mark = await storedMark(this.remote);
     return mark ? [mark] : [];
   }
 
   async write(mark: BatchMark, tables: readonly TableChanges[]): Promise<void> {
-    if (mark.number <= this.lastNumber) return this.#sent.then(() => this.#committed);
+    if (mark.number <= this.lastNumber) return this.#sent.then(() => this.#written);
     this.lastNumber = mark.number;
     const sent = this.#sent.then(async () => {
-      if (!this.labels.allCached) await this.#committed.then(() => this.labels.load(tables));
+      if (!this.labels.allCached) await this.#written.then(() => this.labels.load(tables));
       const blocks = tables.flatMap((changes) => this.#blocksOf(mark, changes));
       blocks.push(...this.#blocksOf(mark, this.labels.takeNew()));
-      const write = { batch: mark.number, mark: JSON.stringify(mark), blocks };
-      this.#committed = this.remote(
+      const bytes = blocks.reduce((sum, block) => sum + bytesIn(block), 0);
+      const write = { bytes, mark: JSON.stringify(mark), blocks };
+      this.#written = this.remote(
         "write",
         [write],
         blocks.map(({ data }) => data),
       );
-      return { committed: this.#committed };
+      return { written: this.#written };
     });
     this.#sent = sent;
-    return (await sent).committed;
+    return (await sent).written;
+  }
+
+  async sync(): Promise<void> {
+    await this.#sent;
+    await this.remote("sync", []);
   }
 
   async query(plan: Plan, signal?: AbortSignal): Promise<Row[]> {
     const dialect = new DuckDbDialect();
-    const rows = await this.#select({ sql: compile(plan, dialect), parameters: dialect.parameters }, signal);
+    const rows = await this.#select(dialect.statement(compile(plan, dialect)), signal);
     return rows.map(rowReader(plan));
   }
 
   async count(plan: Plan, signal?: AbortSignal): Promise<number> {
     const dialect = new DuckDbDialect();
-    const [[count] = []] = await this.#select(
-      { sql: compileCount(plan, dialect), parameters: dialect.parameters },
-      signal,
-    );
+    const [[count] = []] = await this.#select(dialect.statement(compileCount(plan, dialect)), signal);
     return Number(count);
   }
 
@@ -113,7 +117,7 @@ export class DuckDbSink implements Sink {
 
 async function storedMark(remote: Remote): Promise<BatchMark | null> {
   const [[mark] = []] = await remote("select", [
-    { sql: `SELECT mark FROM ${LAST_BATCH}`, parameters: [] },
+    { sql: `SELECT mark FROM ${LAST_BATCH}`, parameters: [], tables: [] },
     0,
   ]);
   return JSON.parse(String(mark));

@@ -1,52 +1,84 @@
 import { availableParallelism } from "node:os";
-import { DuckDBInstance } from "@duckdb/node-api";
+import { type DuckDBConnection, DuckDBInstance, type DuckDBPendingResult } from "@duckdb/node-api";
+import pLimit from "p-limit";
 import type { TableSchema } from "../../../model/mod.ts";
 import { CATALOG, literal } from "../layout.ts";
 import type { Database, Statement, Write } from "../protocol.ts";
-import { select } from "./select.ts";
+import { Recent, withClause } from "./recent.ts";
+import { rowsOf, startQuery } from "./select.ts";
+import { Tables } from "./tables.ts";
 import { Writer } from "./writer.ts";
 
 /** An eighth of DuckDB's usual, since each checkpoint rewrites the last row group of every table. */
 const ROW_GROUP_ROWS = 16_384;
+/** Writes wait for `sync`, or until they are this large. */
+const TRANSACTION_BYTES_MAX = 64 * 2 ** 20;
 
 export class LocalDatabase implements Database {
-  #open: { readonly instance: DuckDBInstance; readonly writer: Writer } | undefined;
+  /** The file's transactions. */
+  readonly #inOrder = pLimit(1);
+  /** While a query is matched to the recent writes, no others may be chosen for storing, or forgotten. */
+  readonly #inTurn = pLimit(1);
   readonly #running = new Map<
     Promise<unknown>,
     { readonly ticket: number; readonly controller: AbortController }
   >();
+  readonly #writer: Writer;
+  readonly #recent: Recent;
+  #stored: Promise<void> = Promise.resolve();
+  /** Of the writes that no transaction has taken yet. */
+  #waitingBytes = 0;
 
-  async open(path: string, memoryBytesMax: number): Promise<void> {
+  private constructor(
+    private readonly instance: DuckDBInstance,
+    onFile: DuckDBConnection,
+    inMemory: DuckDBConnection,
+  ) {
+    const tables = new Tables();
+    this.#writer = new Writer(onFile, tables, () => this.#stopQueries("Out of Memory for writes"));
+    this.#recent = new Recent(inMemory, tables);
+  }
+
+  static async open(path: string, memoryBytesMax: number): Promise<LocalDatabase> {
     const instance = await DuckDBInstance.create(":memory:", {
       memory_limit: `${memoryBytesMax}B`,
       temp_directory: `${path}.tmp`,
       // One core is the main thread's.
       threads: String(Math.max(1, availableParallelism() - 1)),
+      checkpoint_threshold: `${Math.floor(memoryBytesMax / 6)}B`,
       // Merging row groups to drop deleted rows lengthens a checkpoint, so each does little of it.
       max_vacuum_tasks: "1",
       autoinstall_known_extensions: "false",
       autoload_known_extensions: "false",
     });
-    const connection = await instance.connect();
+    const onFile = await instance.connect();
     const options = `STORAGE_VERSION 'v2.0.0', ROW_GROUP_SIZE ${ROW_GROUP_ROWS}`;
-    await connection.run(`ATTACH ${literal(path)} AS ${CATALOG} (${options}); USE ${CATALOG}`);
-    this.#open = {
-      instance,
-      writer: new Writer(connection, () => this.#stopQueries("Out of Memory for writes")),
-    };
+    await onFile.run(`ATTACH ${literal(path)} AS ${CATALOG} (${options}); USE ${CATALOG}`);
+    return new LocalDatabase(instance, onFile, await instance.connect());
   }
 
   prepare(tables: readonly TableSchema[]): Promise<void> {
-    return this.#parts.writer.prepare(tables);
+    return this.#inOrder(() => this.#writer.prepare(tables));
   }
 
-  write(write: Write): Promise<void> {
-    return this.#parts.writer.write(write);
+  async write(write: Write): Promise<void> {
+    this.#recent.add(write);
+    this.#waitingBytes += write.bytes;
+    if (this.#waitingBytes < TRANSACTION_BYTES_MAX) return;
+    await this.#stored;
+    // A failure comes out at the next wait.
+    if (this.#waitingBytes >= TRANSACTION_BYTES_MAX) this.sync().catch(() => {});
+  }
+
+  sync(): Promise<void> {
+    this.#waitingBytes = 0;
+    this.#stored = this.#stored.then(() => this.#inOrder(() => this.#store()));
+    return this.#stored;
   }
 
   select(statement: Statement, ticket: number): Promise<unknown[][]> {
     const controller = new AbortController();
-    const rows = select(this.#parts.instance, statement, controller.signal);
+    const rows = this.#select(statement, controller.signal);
     this.#running.set(rows, { ticket, controller });
     return rows.finally(() => this.#running.delete(rows));
   }
@@ -57,17 +89,45 @@ export class LocalDatabase implements Database {
 
   async close(): Promise<void> {
     await this.#stopQueries("the database is closing");
-    await this.#parts.writer.close();
-    this.#parts.instance.closeSync();
+    await this.sync().catch(() => {});
+    this.#recent.close();
+    this.#writer.close();
+    this.instance.closeSync();
+  }
+
+  async #store(): Promise<void> {
+    const writes = await this.#inTurn(() => [...this.#recent.writes]);
+    if (writes.length === 0) return;
+    await this.#writer.commit(writes);
+    await this.#inTurn(() => this.#recent.forget(writes.length));
+  }
+
+  async #select(statement: Statement, signal: AbortSignal): Promise<unknown[][]> {
+    const connection = await this.instance.connect();
+    try {
+      return await rowsOf(await this.#start(connection, statement, signal), signal);
+    } finally {
+      connection.closeSync();
+    }
+  }
+
+  #start(
+    connection: DuckDBConnection,
+    { sql, parameters, tables }: Statement,
+    signal: AbortSignal,
+  ): Promise<DuckDBPendingResult> {
+    if (!this.#recent.touches(tables))
+      return startQuery(connection, `${withClause(tables)} ${sql}`, parameters);
+    return this.#inTurn(async () => {
+      signal.throwIfAborted();
+      // The transaction's view of each catalog is fixed once the query names it.
+      const [overlay] = await Promise.all([this.#recent.overlay(tables), connection.run("BEGIN")]);
+      return startQuery(connection, `${overlay} ${sql}`, parameters);
+    });
   }
 
   #stopQueries(reason: string): Promise<unknown> {
     for (const { controller } of this.#running.values()) controller.abort(new Error(reason));
     return Promise.allSettled(this.#running.keys());
-  }
-
-  get #parts(): { readonly instance: DuckDBInstance; readonly writer: Writer } {
-    if (!this.#open) throw new Error("the database is not open");
-    return this.#open;
   }
 }

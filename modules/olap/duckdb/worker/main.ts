@@ -6,7 +6,10 @@ const databases = new Map<number, LocalDatabase>();
 
 async function outcomeOf({ id, database: number, method, args }: Call): Promise<Outcome> {
   try {
-    if (method === "open") databases.set(number, new LocalDatabase());
+    if (method === "open") {
+      databases.set(number, await Reflect.apply(LocalDatabase.open, LocalDatabase, args));
+      return { id, result: null };
+    }
     const database = databases.get(number);
     if (!database) return { id, error: "the database is closed" };
     if (method === "close") databases.delete(number);

@@ -1,5 +1,5 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
-import type { DuckDBInstance, DuckDBType, DuckDBValue } from "@duckdb/node-api";
+import type { DuckDBConnection, DuckDBPendingResult, DuckDBType, DuckDBValue } from "@duckdb/node-api";
 import {
   BIGINT,
   BOOLEAN,
@@ -15,36 +15,34 @@ import type { Statement } from "../protocol.ts";
 
 const { RESULT_READY, NO_TASKS_AVAILABLE } = DuckDBPendingResultState;
 
+export function startQuery(
+  connection: DuckDBConnection,
+  sql: string,
+  parameters: Statement["parameters"],
+): Promise<DuckDBPendingResult> {
+  const bound = parameters.map(bind);
+  return connection.start(
+    sql,
+    bound.map(({ value }) => value),
+    bound.map(({ type }) => type),
+  );
+}
+
 /**
  * Runs a query a slice at a time, taking turns with other queries and with writes. Run whole, it would
- * hold one of the runtime's I/O threads, of which Bun has only one for each core.
+ * hold one of the runtime's few I/O threads.
  */
-export async function select(
-  instance: DuckDBInstance,
-  { sql, parameters }: Statement,
-  signal: AbortSignal,
-): Promise<unknown[][]> {
-  const connection = await instance.connect();
+export async function rowsOf(pending: DuckDBPendingResult, signal: AbortSignal): Promise<unknown[][]> {
   try {
-    const bound = parameters.map(bind);
-    const pending = await connection.start(
-      sql,
-      bound.map(({ value }) => value),
-      bound.map(({ type }) => type),
-    );
-    try {
-      for (let state = pending.runTask(); state !== RESULT_READY; state = pending.runTask()) {
-        await (state === NO_TASKS_AVAILABLE ? setTimeout(1) : setImmediate());
-        signal.throwIfAborted();
-      }
-      const rows: unknown[][] = [];
-      for await (const chunk of await pending.getResult()) rows.push(...chunk.getRows());
-      return rows;
-    } finally {
-      pending.closeSync();
+    for (let state = pending.runTask(); state !== RESULT_READY; state = pending.runTask()) {
+      await (state === NO_TASKS_AVAILABLE ? setTimeout(1) : setImmediate());
+      signal.throwIfAborted();
     }
+    const rows: unknown[][] = [];
+    for await (const chunk of await pending.getResult()) rows.push(...chunk.getRows());
+    return rows;
   } finally {
-    connection.closeSync();
+    pending.closeSync();
   }
 }
 

@@ -1,7 +1,10 @@
 import { expect, test } from "bun:test";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { Unavailable } from "../../modules/links/mod.ts";
 import { startProcess } from "../support/process.ts";
 import { insert, line, order, page, update } from "../support/records.ts";
-import { scratchFolder } from "../support/warehouse.ts";
+import { openWarehouse, scratchFolder } from "../support/warehouse.ts";
 
 test("a dimension that changes and changes back just before a kill still repairs its facts", async () => {
   using folder = scratchFolder();
@@ -29,4 +32,25 @@ test("a dimension that changes and changes back just before a kill still repairs
 
   await using third = await start();
   expect(await third.rows("order_lines", [], ["gender"])).toEqual([["M"]]);
+});
+
+test("a repair that was owed is done, even if the replay meets the dimension before the fact", async () => {
+  using folder = scratchFolder();
+  {
+    await using first = await openWarehouse({ FRESHET_DATA_DIR: folder.path });
+    await first.send("cdc", [insert("order_info", order(1)), insert("order_detail", line(1, 1))]);
+    const { parts, runner } = first.freshet.warehouse;
+    parts.sink.query = () => Promise.reject(new Unavailable("the sink is down"));
+    for (const [source, record] of [
+      ["cdc", insert("user_info", { id: 1, gender: "F" })],
+      ["applog", page("d")],
+    ]) {
+      await first.post(`/v1/ingest/${source}`, JSON.stringify(record));
+      await runner.taken.reached(await parts.log.end());
+    }
+  }
+  // The replay then takes the order and the user in one batch.
+  rmSync(join(folder.path, "generation-1", "state"), { recursive: true });
+  await using second = await openWarehouse({ FRESHET_DATA_DIR: folder.path });
+  expect(await second.rows("order_lines", [], ["gender"])).toEqual([["F"]]);
 });

@@ -43,6 +43,7 @@ export async function startProcess(settings, { runtime = RUNTIMES.bun, args = ["
     url,
     pid: child.pid,
     output,
+    exited,
     stop,
     async [Symbol.asyncDispose]() {
       await stop("SIGKILL");

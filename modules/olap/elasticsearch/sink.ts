@@ -1,7 +1,97 @@
-import { ServerError } from "../../links/mod.ts";
-import type { ServerSinkOptions, Sink } from "../sink.ts";
+import type { Row, TableSchema } from "../../model/mod.ts";
+import type { Plan } from "../../query/mod.ts";
+import { Flushes } from "../flushes.ts";
+import type { BatchMark, ServerSinkOptions, Sink, TableChanges } from "../sink.ts";
+import { Aliases } from "./aliases.ts";
+import { Cluster } from "./cluster.ts";
+import { lineMaker } from "./documents.ts";
+import { Indices } from "./indices.ts";
+import { Ledger } from "./ledger.ts";
+import { NightlyMerges } from "./merges.ts";
+import { Names } from "./names.ts";
+import type { Parts } from "./parts.ts";
+import { type PeriodLength, Periods } from "./periods.ts";
+import { Searcher } from "./search/searcher.ts";
+import { fetchStrays } from "./strays.ts";
+import { type Batch, Writer } from "./writer.ts";
 
-export const ElasticsearchSink = {
-  open: (_options: ServerSinkOptions): Promise<Sink> =>
-    Promise.reject(new ServerError("Elasticsearch is not supported by this version")),
-};
+export interface ElasticsearchOptions extends ServerSinkOptions {
+  /** How much time each new index holds. */
+  readonly period: PeriodLength;
+  readonly now?: () => number;
+}
+
+/** Tables in Elasticsearch or OpenSearch: an index for each table and period, and a document for each row. */
+export class ElasticsearchSink implements Sink {
+  readonly writesInFlightMax = 256;
+  readonly #lineMakers = new WeakMap<TableSchema, ReturnType<typeof lineMaker>>();
+  readonly #flushes: Flushes<Batch>;
+  readonly #merges: NightlyMerges;
+
+  private constructor(
+    private readonly options: Required<ElasticsearchOptions>,
+    private readonly parts: Parts,
+    private readonly aliases: Aliases,
+  ) {
+    this.#flushes = new Flushes(new Writer(parts), parts.ledger.lastBatch);
+    this.#merges = new NightlyMerges(parts, options.zone, options.now, options.links.notices);
+    this.#merges.start();
+  }
+
+  static async open({ now = Date.now, ...options }: ElasticsearchOptions): Promise<ElasticsearchSink> {
+    const { url, links, namespace, generation, period, zone } = options;
+    const names = new Names(namespace, generation);
+    const cluster = new Cluster(url, links, () => ledger.check([]));
+    const ledger: Ledger = new Ledger(cluster, names);
+    try {
+      await cluster.link.connect(() => cluster.greet(names.alias("*")).then(() => ledger.load()));
+    } catch (error) {
+      await cluster.close();
+      throw error;
+    }
+    const aliases = new Aliases(cluster, names, links);
+    const indices = new Indices(cluster, names, ledger, aliases);
+    const parts = { cluster, names, ledger, indices, periods: new Periods(period, zone, now) };
+    return new ElasticsearchSink({ ...options, now }, parts, aliases);
+  }
+
+  async prepare(tables: readonly TableSchema[]): Promise<void> {
+    const { cluster, indices, ledger } = this.parts;
+    await cluster.persist(() => indices.prepare(tables));
+    const places = ledger.places.filter(({ table }) => tables.some(({ name }) => name === table));
+    await fetchStrays(this.parts, places);
+  }
+
+  async lastBatches(): Promise<BatchMark[]> {
+    return [...this.parts.ledger.marks];
+  }
+
+  async write(mark: BatchMark, tables: readonly TableChanges[]): Promise<void> {
+    const { number } = mark;
+    const lines = tables.map(({ table, changes }) => {
+      const linesOf = this.#lineMakers.getOrInsertComputed(table, () => lineMaker(table, this.options.zone));
+      return { table: table.name, days: linesOf(number, changes) };
+    });
+    return this.#flushes.add(mark, { number, tables: lines });
+  }
+
+  query(plan: Plan, signal?: AbortSignal): Promise<Row[]> {
+    return new Searcher(this.parts, signal).query(plan);
+  }
+
+  count(plan: Plan, signal?: AbortSignal): Promise<number> {
+    return new Searcher(this.parts, signal).count(plan);
+  }
+
+  /** Removes all that this generation has in the cluster. Only `close` may follow. */
+  drop(): Promise<void> {
+    return this.parts.indices.drop();
+  }
+
+  async close(): Promise<void> {
+    this.#merges.stop();
+    await this.#flushes.drained();
+    this.aliases.release();
+    await this.parts.cluster.close();
+  }
+}

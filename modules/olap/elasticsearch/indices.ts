@@ -1,0 +1,137 @@
+import type { estypes } from "@elastic/elasticsearch";
+import type { TableSchema } from "../../model/mod.ts";
+import type { Aliases } from "./aliases.ts";
+import { type Cluster, isAbout, PartFailed } from "./cluster.ts";
+import { mappingsOf } from "./fields.ts";
+import type { Ledger, Place } from "./ledger.ts";
+import { inShortLists, type Names } from "./names.ts";
+
+/** Above the templates that come with a server, of which only the highest would apply. */
+const TEMPLATE_PRIORITY = 500;
+
+const SETTINGS: estypes.IndicesIndexSettings = {
+  number_of_shards: 1,
+  // A replica that a single node can never place would still count against its limit of shards.
+  auto_expand_replicas: "0-1",
+  // Each write refreshes what it touched.
+  refresh_interval: -1,
+  translog: { durability: "request" },
+  max_terms_count: 2 ** 31 - 1,
+  mapping: { total_fields: { limit: 10_000 } },
+};
+
+/** Creates, refreshes and removes a generation's indices. */
+export class Indices {
+  readonly #tables = new Map<string, TableSchema>();
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly names: Names,
+    private readonly ledger: Ledger,
+    private readonly aliases: Aliases,
+  ) {}
+
+  schemaOf(table: string): TableSchema {
+    const schema = this.#tables.get(table);
+    if (!schema) throw new Error(`${table} was not prepared`);
+    return schema;
+  }
+
+  async prepare(tables: readonly TableSchema[]): Promise<void> {
+    const { names, ledger } = this;
+    for (const table of tables) this.#tables.set(table.name, table);
+    const { index_templates: templates = [] } = await this.cluster.client.indices.getIndexTemplate(
+      { name: names.template("*") },
+      { ignore: [404] },
+    );
+    const missing = tables.filter(({ name }) => !templates.some((its) => its.name === names.template(name)));
+    await Promise.all(missing.map((table) => this.#putTemplate(table)));
+    const own = (table: string): string[] =>
+      Array.from(ledger.periodsOf(table).keys(), (period) => names.index(table, period));
+    await this.aliases.claim(new Map(tables.map(({ name }) => [name, own(name)])));
+  }
+
+  createLedger(): Promise<void> {
+    const request = { index: this.names.ledger, settings: SETTINGS, mappings: { dynamic: false } };
+    return this.cluster.persist(() => this.#create(request));
+  }
+
+  /** The ledger has the new indices before any row goes into them. */
+  async create(places: readonly Place[]): Promise<void> {
+    if (places.length === 0) return;
+    const creations = Array.from(
+      Map.groupBy(places, ({ table }) => table),
+      async ([table, own]) => {
+        // Without its template, an index would guess its types.
+        await this.cluster.persist(() => this.#putTemplate(this.schemaOf(table)));
+        const create = ({ period }: Place): Promise<void> =>
+          this.#create({ index: this.names.index(table, period), aliases: this.aliases.of(table) });
+        await Promise.all(own.map((place) => this.cluster.persist(() => create(place))));
+      },
+    );
+    await Promise.all(creations);
+    await this.ledger.stamp(places, 0);
+    await this.ledger.save();
+  }
+
+  /** Removes the indices that the ledger does not have: those of a deleted ledger, or made just before a crash. */
+  sweep(): Promise<void> {
+    return this.#deleteAllBut(new Set(this.#namesOf(this.ledger.places)));
+  }
+
+  /** The ledger goes first, so that a crash leaves only indices that nothing counts on. */
+  async drop(): Promise<void> {
+    const { indices } = this.cluster.client;
+    await this.cluster.persist(() => indices.delete({ index: this.names.ledger, ignore_unavailable: true }));
+    await this.#deleteAllBut(new Set());
+    await this.cluster.persist(() =>
+      indices.deleteIndexTemplate({ name: this.names.template("*") }, { ignore: [404] }),
+    );
+  }
+
+  #deleteAllBut(known: ReadonlySet<string>): Promise<void> {
+    const { indices } = this.cluster.client;
+    return this.cluster.persist(async () => {
+      const found = Object.keys(await indices.getAlias({ index: this.names.indices }));
+      for (const index of inShortLists(found.filter((name) => !known.has(name))))
+        await indices.delete({ index, ignore_unavailable: true });
+    });
+  }
+
+  /** For work on these indices that is safe to repeat. It does not wait for ever for one that is gone. */
+  persist<T>(places: readonly Place[], work: () => Promise<T>): Promise<T> {
+    return this.cluster.persist(() =>
+      work().catch(async (error: unknown) => {
+        if (isAbout(error, /index_not_found/)) await this.ledger.check(places);
+        throw error;
+      }),
+    );
+  }
+
+  async refresh(places: readonly Place[]): Promise<void> {
+    const refresh = async (index: string[]): Promise<void> => {
+      const [failure] = (await this.cluster.client.indices.refresh({ index }))._shards?.failures ?? [];
+      if (failure) throw new PartFailed(503, failure.reason);
+    };
+    await this.persist(places, () => Promise.all(inShortLists(this.#namesOf(places)).map(refresh)));
+  }
+
+  #namesOf(places: readonly Place[]): string[] {
+    return places.map(({ table, period }) => this.names.index(table, period));
+  }
+
+  async #putTemplate(table: TableSchema): Promise<void> {
+    await this.cluster.client.indices.putIndexTemplate({
+      name: this.names.template(table.name),
+      index_patterns: [this.names.index(table.name, "*")],
+      priority: TEMPLATE_PRIORITY,
+      template: { settings: SETTINGS, mappings: mappingsOf(table) },
+    });
+  }
+
+  async #create(request: estypes.IndicesCreateRequest): Promise<void> {
+    await this.cluster.client.indices.create(request).catch((error: unknown) => {
+      if (!isAbout(error, /resource_already_exists/)) throw error;
+    });
+  }
+}

@@ -1,0 +1,93 @@
+import { errors } from "@elastic/elasticsearch";
+import type { Row, Value } from "../../../model/mod.ts";
+import { and, leavesOf, type Plan, QueryError } from "../../../query/mod.ts";
+import { isAbout } from "../cluster.ts";
+import type { Parts } from "../parts.ts";
+import { Filters } from "./filter.ts";
+import type { Reading } from "./groups.ts";
+import { tooLarge } from "./limits.ts";
+import { onColumns } from "./own-totals.ts";
+import { countGroups, readGroups } from "./ranking.ts";
+import { readRows } from "./rows.ts";
+import { spanWhere } from "./spans.ts";
+import { Texts } from "./texts.ts";
+import { Inexact } from "./totals.ts";
+import { View } from "./view.ts";
+
+/** Runs one plan, and the plans within it. */
+export class Searcher {
+  readonly #innerValues = new Map<Plan, Promise<Value[]>>();
+
+  constructor(
+    private readonly parts: Parts,
+    private readonly signal: AbortSignal | undefined,
+  ) {}
+
+  query(plan: Plan): Promise<Row[]> {
+    return this.#attempt(() => this.#rows(plan));
+  }
+
+  count(plan: Plan): Promise<number> {
+    return this.#attempt(() =>
+      this.#read(plan, async (reading) => {
+        if (plan.grouped) return countGroups(plan, reading);
+        return (await reading.view.search({ query: reading.query, size: 0, track_total_hits: true })).total;
+      }),
+    );
+  }
+
+  async #rows(plan: Plan): Promise<Row[]> {
+    if (plan.limit === 0) return [];
+    return this.#read(plan, (reading, filters) =>
+      plan.grouped ? readGroups(plan, reading, filters) : readRows(reading.view, plan, reading.query),
+    );
+  }
+
+  #read<T>(plan: Plan, work: (reading: Reading, filters: Filters) => Promise<T>): Promise<T> {
+    const { table, grouped, totals } = plan;
+    const where = grouped ? plan.where : and(plan.where, onColumns(plan.having, totals));
+    const view = new View(this.parts, table, spanWhere(where, table.time), this.signal);
+    const takesSeveral =
+      (grouped && totals.some(({ aggregate }) => aggregate === "countDistinct")) ||
+      leavesOf(where).some((leaf) => "text" in leaf);
+    const read = async (): Promise<T> => {
+      const texts = new Texts(view);
+      const filters = new Filters(table, texts, (inner) => this.#valuesOf(inner));
+      const reading = { view, texts, query: await filters.rowsWhere(where), sumByValue: false };
+      try {
+        return await work(reading, filters);
+      } catch (error) {
+        if (!(error instanceof Inexact)) throw error;
+        return work({ ...reading, sumByValue: true }, filters);
+      }
+    };
+    return view.read(read, { takesSeveral });
+  }
+
+  #valuesOf(plan: Plan): Promise<Value[]> {
+    const name = plan.fields[0]?.name ?? "";
+    return this.#innerValues.getOrInsertComputed(plan, async () =>
+      (await this.#rows(plan)).map((row) => row[name] ?? null),
+    );
+  }
+
+  #attempt<T>(work: () => Promise<T>): Promise<T> {
+    return this.parts.cluster.link.attempt(async () => {
+      try {
+        this.signal?.throwIfAborted();
+        return await work();
+      } catch (error) {
+        this.signal?.throwIfAborted();
+        // The client gives up on a reply that is too large in the same way as on a cancelled request.
+        if (error instanceof errors.RequestAbortedError || isAbout(error, /too_many_buckets/))
+          tooLarge("more than one reply can");
+        if (isAbout(error, /too_many_(nested_)?clauses|maxClauseCount|nested depth/))
+          throw new QueryError(
+            "invalid_query",
+            "The filters are too many or too deep for Elasticsearch: use fewer",
+          );
+        throw error;
+      }
+    });
+  }
+}

@@ -37,3 +37,8 @@ export function namespaceIn(url, namespace = freshNamespace()) {
     },
   };
 }
+
+/** Waits until this is true, for as long as the test may run. */
+export async function eventually(isTrue) {
+  while (!(await isTrue())) await Bun.sleep(50);
+}

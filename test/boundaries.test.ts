@@ -25,7 +25,7 @@ const MAY_IMPORT = {
 };
 
 const sources = [...new Bun.Glob("{api,modules}/**/*.ts").scanSync(ROOT)]
-  .filter((path) => !/\.(test|contract)\.ts$/.test(path))
+  .filter((path) => !/\.(test|contract|e2e)\.ts$/.test(path))
   .map((path) => ({ path, text: readFileSync(join(ROOT, path), "utf8") }));
 
 function violations({ path, text }) {

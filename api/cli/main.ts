@@ -7,6 +7,7 @@ import { RecoveryError } from "../../modules/runtime/mod.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { SetupError } from "../errors.ts";
 import { readSettings, type Settings } from "../settings/settings.ts";
+import { addDeadLetters } from "./dead-letters.ts";
 import { demo } from "./demo.ts";
 import { addImport } from "./import.ts";
 import { query } from "./query.ts";
@@ -77,6 +78,7 @@ program
   .addOption(new Option("--format <format>").choices(["table", "json", "csv", "ndjson"]).default("table"))
   .action((question, { format }) => query(settings(), question, format));
 
+addDeadLetters(program, settings);
 addImport(program, settings);
 addVerify(program, settings);
 

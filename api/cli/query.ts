@@ -27,7 +27,7 @@ export async function query(settings: Settings, question: string, format: string
   }
 }
 
-function asTable({ data, meta }: Reply): string {
+export function asTable({ data, meta }: Reply): string {
   for (const warning of meta.warnings) console.error(`Warning: ${warning}`);
   const [first] = data;
   if (!first) return "No rows";

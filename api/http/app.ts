@@ -6,7 +6,7 @@ import type { Warehouse } from "../../modules/runtime/mod.ts";
 import type { Extension } from "../wiring/extension.ts";
 import { requireLocal, requireToken } from "./access.ts";
 import { askRoutes } from "./ask.ts";
-import { deadLetterRoutes } from "./dead-letters.ts";
+import { DEAD_LETTER_ENDPOINTS, deadLetterRoutes } from "./dead-letters.ts";
 import { ApiError, errorReply } from "./errors.ts";
 import { ingestRoutes } from "./ingest.ts";
 import { Metrics } from "./metrics.ts";
@@ -30,7 +30,7 @@ const ENDPOINTS = [
   "GET /v1/bi/{report}",
   "GET /v1/meta",
   "GET /v1/status",
-  "GET /v1/dead-letters",
+  ...DEAD_LETTER_ENDPOINTS,
   "GET /metrics",
   "GET /healthz",
   "GET /readyz",
@@ -63,7 +63,7 @@ export function createApp({ warehouse, tokens, logger, extensions = [] }: AppPar
     .route("/v1", statusRoutes(warehouse, extensions))
     .use(whenReady)
     .route("/", added)
-    .route("/v1", deadLetterRoutes(warehouse))
+    .route("/v1/dead-letters", deadLetterRoutes(warehouse))
     .route("/v1/ingest", ingestRoutes(warehouse))
     .route("/v1", askRoutes(warehouse))
     .notFound(({ req }) => {

@@ -1,5 +1,4 @@
 import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { isObject, nestsDeeperThan, parseCarefully } from "../../modules/ingestion/mod.ts";
 import {
   parseQuery,
@@ -8,24 +7,19 @@ import {
   QueryError,
   suggest,
 } from "../../modules/query/mod.ts";
-import type { Warehouse } from "../../modules/runtime/mod.ts";
+import { askAcross, type Warehouse } from "../../modules/runtime/mod.ts";
 import { ApiError } from "./errors.ts";
-import { describeModel } from "./meta.ts";
+import { describeWarehouse } from "./meta.ts";
 import { reply } from "./reply.ts";
+import { limitedTo } from "./requests.ts";
 
 export function askRoutes(warehouse: Warehouse): Hono {
   const { answers, parts } = warehouse;
-  const limited = bodyLimit({
-    maxSize: QUERY_BYTES_MAX,
-    onError: () => {
-      throw new ApiError(413, "body_too_large", `A query may have at most ${QUERY_BYTES_MAX} bytes`);
-    },
-  });
   return new Hono()
-    .get("/meta", (context) => context.json(describeModel(parts.model, parts.zone)))
-    .post("/query", limited, async (context) => {
+    .get("/meta", (context) => context.json(describeWarehouse(warehouse)))
+    .post("/query", limitedTo(QUERY_BYTES_MAX, "A query"), async (context) => {
       const query = parseQuery(queryIn(await context.req.text()));
-      return reply(context, warehouse, () => answers.query(query, context.req.raw.signal));
+      return reply(context, warehouse, () => askAcross(warehouse, query, context.req.raw.signal));
     })
     .get("/bi/:path{.+}", (context) => {
       const path = context.req.param("path");

@@ -18,7 +18,7 @@ export function importRoutes(warehouse: Warehouse, dates: SnapshotDates): Hono {
     .get("/v1/import/catalog", (context) =>
       context.json({
         sources: warehouse.parts.model.sources.map(({ name, kind, secrets }) => ({ name, kind, secrets })),
-        tables: warehouse.parts.model.sourceTables.map(layoutOf),
+        tables: warehouse.sourceTables.map(layoutOf),
       } satisfies Catalog),
     )
     .post("/v1/import/dates/:source/:table/:digest{[0-9a-f]+}", async (context) => {

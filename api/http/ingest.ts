@@ -6,6 +6,7 @@ import type { SourceSpec } from "../../modules/model/mod.ts";
 import { parseWith, spanOf, suggest } from "../../modules/query/mod.ts";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
 import { ApiError } from "./errors.ts";
+import { wantsToWait } from "./requests.ts";
 
 export function ingestRoutes(warehouse: Warehouse): Hono {
   return new Hono().post("/:source/:table?", (context) => {
@@ -23,13 +24,9 @@ export async function ingest(
   arrival: Arrival,
   cut: (body: Buffer) => Slices,
 ): Promise<Response> {
-  const wait = context.req.query("wait");
-  if (wait !== undefined && !/^(true|false|1|0|)$/i.test(wait)) {
-    throw new ApiError(400, "invalid_parameter", "wait must be true or false");
-  }
-
+  const waits = wantsToWait(context);
   const { usable, ...receipt } = await warehouse.intake.take(arrival, context.req.raw, cut);
-  if (wait !== undefined && !/^(false|0)$/i.test(wait)) await warehouse.settled();
+  if (waits) await warehouse.settled();
   if (usable > 0 || receipt.rejected === 0)
     return context.json({ ...receipt, ...warningsFor(arrival, warehouse) });
   const message = `No record could be used. ${receipt.errors[0]?.reason}`;
@@ -71,7 +68,7 @@ function sourceNamed(name: string, { parts }: Warehouse): SourceSpec {
 
 function layoutFor({ source, snapshot }: Arrival, warehouse: Warehouse): Layout | null {
   if (!snapshot) return null;
-  const spec = warehouse.parts.model.sourceTables.find(
+  const spec = warehouse.sourceTables.find(
     (table) => table.source.name === source && table.name === snapshot.table,
   );
   return spec ? layoutOf(spec) : undeclaredLayout(sourceNamed(source, warehouse), snapshot.table);
@@ -80,9 +77,7 @@ function layoutFor({ source, snapshot }: Arrival, warehouse: Warehouse): Layout 
 /** Rows of an unknown table are kept in the log, but a sender who typed the name should hear of it. */
 export function warningsFor({ source, snapshot }: Arrival, warehouse: Warehouse): { warnings?: string[] } {
   if (!snapshot) return {};
-  const tables = warehouse.parts.model.sourceTables.flatMap((table) =>
-    table.source.name === source ? table.name : [],
-  );
+  const tables = warehouse.sourceTables.flatMap((table) => (table.source.name === source ? table.name : []));
   if (tables.includes(snapshot.table)) return {};
   return {
     warnings: [

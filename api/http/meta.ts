@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Zone } from "../../modules/calendar/mod.ts";
-import type { ColumnKind, ColumnType, Cube, Model, Report } from "../../modules/model/mod.ts";
+import type { ColumnKind, ColumnType, Cube, Report } from "../../modules/model/mod.ts";
+import type { Warehouse } from "../../modules/runtime/mod.ts";
 
 /** The types of Cube's own /meta. */
 const MEMBER_TYPES: Record<ColumnKind, string> = {
@@ -14,16 +14,17 @@ const MEMBER_TYPES: Record<ColumnKind, string> = {
   date: "time",
 };
 
-export function describeModel({ cubes, reports, sources, sourceTables }: Model, { timezone }: Zone): object {
+export function describeWarehouse({ parts, generations, sourceTables }: Warehouse): object {
+  const { reports, sources } = parts.model;
   return {
-    cubes: cubes.map(describeCube),
+    cubes: generations.flatMap((own) => own.parts.model.cubes.map(describeCube)),
     reports: reports.map(describeReport),
     sources: sources.map((source) => ({
       name: source.name,
       kind: source.kind,
       tables: sourceTables.flatMap((table) => (table.source === source ? table.name : [])),
     })),
-    timezone,
+    timezone: parts.zone.timezone,
   };
 }
 

@@ -1,4 +1,5 @@
 import type { Context } from "hono";
+import { fullNameOf } from "../../modules/model/mod.ts";
 import { type Answer, csv, jsonRows } from "../../modules/query/mod.ts";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
 import { ApiError } from "./errors.ts";
@@ -15,12 +16,24 @@ export async function reply(
   if (!FORMATS.includes(format))
     throw new ApiError(400, "invalid_parameter", `format must be one of ${FORMATS.join(", ")}`);
   // Taken first, since the answer may miss whatever was under way by then.
-  const lagSeconds = warehouse.runner.lagMs / 1000;
-  const received = warehouse.pipeline.statistics.counts("received");
+  const standings = warehouse.generations.map((generation) => ({
+    tables: generation.parts.model.sourceTables.map(fullNameOf),
+    lagMs: generation.lagMs,
+    received: generation.pipeline.statistics.counts("received"),
+    warnings: generation.warnings,
+  }));
   const answer = await ask();
+  const standingOf = (origin: string): (typeof standings)[number] | undefined =>
+    standings.find(({ tables }) => tables.includes(origin)) ?? standings[0];
+  const used =
+    answer.origins.length > 0
+      ? [...new Set(answer.origins.flatMap((origin) => standingOf(origin) ?? []))]
+      : standings;
+  const lagSeconds = Math.max(...used.map(({ lagMs }) => lagMs)) / 1000;
   const warnings = answer.origins
-    .filter((origin) => !Object.hasOwn(received, origin))
+    .filter((origin) => !Object.hasOwn(standingOf(origin)?.received ?? {}, origin))
     .map((origin) => `${origin.replace(/.*\//, "")} has never been received, so it counts as empty`);
+  if (answer.origins.length > 0) warnings.push(...used.flatMap((standing) => standing.warnings));
 
   context.header("Cache-Control", "no-store");
   context.header("Freshet-Lag-Seconds", String(lagSeconds));

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
-import { wholeTable } from "../../modules/query/mod.ts";
-import { DEAD_LETTERS, type Warehouse } from "../../modules/runtime/mod.ts";
+import type { Tally } from "../../modules/layering/mod.ts";
+import { LetterBox, type Warehouse } from "../../modules/runtime/mod.ts";
 import type { Extension } from "../wiring/extension.ts";
 
 export interface Status {
@@ -33,13 +33,21 @@ interface ServerStatus {
 const COUNT_PATIENCE_MS = 2000;
 
 export async function statusOf(warehouse: Warehouse): Promise<Status> {
-  const { runner, pipeline, parts } = warehouse;
+  const { runner, pipeline, parts, generations, followers } = warehouse;
   const { statistics } = pipeline;
+  const countsOf = (tally: Tally): Record<string, number> => {
+    const all = generations.flatMap((own) => Object.entries(own.pipeline.statistics.counts(tally)));
+    const sums = Map.groupBy(all, ([name]) => name).entries();
+    return Object.fromEntries(
+      sums.map(([name, own]) => [name, own.reduce((sum, [, count]) => sum + count, 0)]),
+    );
+  };
+  const unrouted = Object.entries(statistics.counts("unknown_tables")).filter(
+    ([name]) => !followers?.cover(name.replace(/.*\./s, "")),
+  );
   const [health, deadLetters] = await Promise.all([
     parts.links.health(),
-    parts.sink
-      .count(wholeTable(DEAD_LETTERS, parts.zone), AbortSignal.timeout(COUNT_PATIENCE_MS))
-      .catch(() => null),
+    new LetterBox(generations).count(AbortSignal.timeout(COUNT_PATIENCE_MS)).catch(() => null),
   ]);
   const watermarks = Object.entries(statistics.watermarks).map(([source, timeMs]) => [
     source,
@@ -47,18 +55,18 @@ export async function statusOf(warehouse: Warehouse): Promise<Status> {
   ]);
   return {
     ready: warehouse.isReady,
-    lag_seconds: runner.lagMs / 1000,
-    lag_records: warehouse.lagRecords,
+    lag_seconds: Math.max(...generations.map(({ lagMs }) => lagMs)) / 1000,
+    lag_records: Math.max(...generations.map(({ lagRecords }) => lagRecords)),
     watermarks: Object.fromEntries(watermarks),
     waiting_join_rows: pipeline.waitingRows,
     pending_repairs: pipeline.repairs.pending,
     dead_letters: deadLetters,
     batches: runner.batches,
     databases: pipeline.routes.databases,
-    received: statistics.counts("received"),
+    received: countsOf("received"),
     skipped: statistics.counts("skipped"),
-    unknown_tables: statistics.counts("unknown_tables"),
-    other_databases: statistics.counts("other_databases"),
+    unknown_tables: Object.fromEntries(unrouted),
+    other_databases: countsOf("other_databases"),
     servers: health.map(({ server, address, outage }) => ({
       server,
       address,

@@ -7,7 +7,6 @@ import { Zone } from "../../modules/calendar/mod.ts";
 import { SqliteControl } from "../../modules/control/mod.ts";
 import { Links } from "../../modules/links/mod.ts";
 import type { Model } from "../../modules/model/mod.ts";
-import { hashText } from "../../modules/rows/mod.ts";
 import { fingerprintOf, Warehouse } from "../../modules/runtime/mod.ts";
 import { createApp } from "../http/app.ts";
 import type { Settings } from "../settings/settings.ts";
@@ -17,7 +16,7 @@ import { openFiles } from "./files.ts";
 import { loadModel } from "./load-model.ts";
 import { openMysql } from "./mysql.ts";
 import { openOds } from "./ods.ts";
-import { openSink, openStore, type Place } from "./place.ts";
+import { generationOf, openSink, openStore, type Place } from "./place.ts";
 import { openRoutes } from "./routes.ts";
 
 export interface Freshet {
@@ -56,10 +55,7 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
   });
   hold(untilStarted, ods.log);
   const recipe = { model: fingerprintOf(model), databases: settings.databases.toSorted(), log: logId };
-  const generation = hashText(JSON.stringify([recipe, zone.timezone]))
-    .toString(16)
-    .padStart(16, "0")
-    .slice(0, 8);
+  const generation = generationOf(recipe, zone);
   const place: Place = { folder: await folder.generation(manifest, recipe), generation, zone, links };
   const warehouse = await Warehouse.start({
     ...ods,
@@ -71,6 +67,7 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
     databases: settings.databases,
     cacheBytesMax: settings.stateCacheBytes,
     now: Date.now,
+    expectsFollowers: true,
   });
   // From here the warehouse closes its parts.
   untilStarted.move();

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Zone } from "../../modules/calendar/mod.ts";
 import type { Links } from "../../modules/links/mod.ts";
 import { DuckDbSink, loadClickHouse, loadElasticsearch, type Sink } from "../../modules/olap/mod.ts";
+import { hashText } from "../../modules/rows/mod.ts";
 import { LevelStore, loadRedis, type StateStore } from "../../modules/state/mod.ts";
 import type { Settings } from "../settings/settings.ts";
 
@@ -14,6 +15,13 @@ export interface Place {
   readonly generation: string;
   readonly zone: Zone;
   readonly links: Links;
+}
+
+export function generationOf(recipe: object, { timezone }: Zone): string {
+  return hashText(JSON.stringify([recipe, timezone]))
+    .toString(16)
+    .padStart(16, "0")
+    .slice(0, 8);
 }
 
 export async function openStore(

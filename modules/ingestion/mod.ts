@@ -23,5 +23,6 @@ export * from "./limits.ts";
 export * from "./log/disk-log.ts";
 export { sizeOf } from "./log/frame.ts";
 export * from "./log/log.ts";
+export * from "./log/retained.ts";
 export * from "./record.ts";
 export * from "./secrets.ts";

@@ -3,6 +3,9 @@ import { isObject, type JsonObject } from "./json.ts";
 
 const IMAGES = ["data", "old", "before", "after"];
 
+/** Stands in a masked text for what was taken out. */
+export const REMOVED = '"(removed)"';
+
 /** Takes a source's secret columns out of its records, before anything is stored. */
 export class Secrets {
   readonly #everywhere: ReadonlySet<string>;
@@ -19,6 +22,10 @@ export class Secrets {
         columns: new Set([...this.#everywhere, ...own.map(([, column = ""]) => column)]),
       });
     }
+  }
+
+  covers(table: string, column: string): boolean {
+    return this.#of(table).has(column.toLowerCase());
   }
 
   /** Each `remove` method changes the record in place, at any depth, and says whether there was anything to remove. */
@@ -64,7 +71,7 @@ export function secretMask(sources: readonly SourceSpec[]): (text: string) => st
     String.raw`(${secret})(?:\s*\{[^}]*)?.*?(?=,\s{0,80}${named(String.raw`\w{1,80}`)}|$)`,
     "gis",
   );
-  return (text) => text.replace(pattern, '$1"(removed)"');
+  return (text) => text.replace(pattern, `$1${REMOVED}`);
 }
 
 function removeColumns(value: unknown, secrets: ReadonlySet<string>): boolean {

@@ -1,16 +1,23 @@
 import type { Zone } from "../calendar/mod.ts";
-import type { BootstrapMarker, ChangeMessage } from "../ingestion/mod.ts";
+import type { BootstrapMarker, ChangeMessage, JsonObject } from "../ingestion/mod.ts";
 import { BadRecord, isObject, PLAIN, payloadOf, readEnvelope, Secrets, tableOf } from "../ingestion/mod.ts";
 import { type ChangeSourceSpec, fullNameOf, type Model } from "../model/mod.ts";
 import type { Decoded } from "./decoded.ts";
+import type { DriftWatch, DriftWatches } from "./drift.ts";
 import { type Outcome, type RecordReader, type SourceReader, USED } from "./record-reader.ts";
 import type { DatabaseRoutes } from "./routes.ts";
 import type { KeyedStep } from "./step.ts";
 import { StepReader } from "./step-reader.ts";
 
+interface KnownTable {
+  readonly reader: StepReader;
+  readonly path: string;
+  readonly drift: DriftWatch | undefined;
+}
+
 /** Routes each message to its source table, and counts those that belong to none. */
 export class ChangeReader implements SourceReader {
-  readonly #tables = new Map<string, { readonly reader: StepReader; readonly path: string }>();
+  readonly #tables = new Map<string, KnownTable>();
   readonly #secrets: Secrets;
 
   constructor(
@@ -18,12 +25,14 @@ export class ChangeReader implements SourceReader {
     model: Model,
     zone: Zone,
     private readonly routes: DatabaseRoutes,
+    watches?: DriftWatches,
   ) {
     this.#secrets = new Secrets(source);
     for (const table of model.sourceTables.filter((table) => table.source === source)) {
       this.#tables.set(table.name, {
         reader: new StepReader(table, zone),
         path: fullNameOf(table),
+        drift: watches?.get(table),
       });
     }
   }
@@ -42,7 +51,7 @@ export class ChangeReader implements SourceReader {
       } as const;
       return {
         scrub: (row) => this.#secrets.removeFromRow(row, table),
-        read: (row) => this.#route({ ...message, rows: [{ row, old: null }] }, into),
+        read: (row) => this.#route({ ...message, rows: [{ row, old: null }] }, null, into),
       };
     }
     return {
@@ -52,14 +61,15 @@ export class ChangeReader implements SourceReader {
       },
       read: (record) => {
         const envelope = readEnvelope(record);
-        if (envelope.kind === "rows" || envelope.kind === "bootstrap") return this.#route(envelope, into);
+        if (envelope.kind === "rows" || envelope.kind === "bootstrap")
+          return this.#route(envelope, record as JsonObject, into);
         into.counter("skipped", envelope.kind).count++;
         return USED;
       },
     };
   }
 
-  #route(message: ChangeMessage | BootstrapMarker, into: Decoded): Outcome {
+  #route(message: ChangeMessage | BootstrapMarker, record: JsonObject | null, into: Decoded): Outcome {
     const { receivedMs } = into;
     const { database, table } = message;
     const known = this.#tables.get(table);
@@ -71,9 +81,14 @@ export class ChangeReader implements SourceReader {
       return USED;
     }
 
-    const { reader, path } = known;
+    const { reader, path, drift } = known;
     const steps: KeyedStep[] = [];
     const problems = message.kind === "rows" ? readRows(reader, message, receivedMs, steps) : [];
+    if (message.kind === "rows") {
+      // A bad value in a file is a slip of somebody's hand, and says nothing of the table.
+      if (problems.length > 0 && record) drift?.seeUnreadable(message, receivedMs);
+      drift?.see(message, record, receivedMs);
+    }
     if (problems.length > 0 && steps.length === 0) return { usable: false, problems };
 
     if (into.keys && steps[0]) into.key = `${table}:${steps[0].key}`;

@@ -17,8 +17,8 @@ export type Tallies = Record<Tally, Map<string, { count: number }>>;
 export class Decoded {
   readonly events = new Map<SplitNode, Change[]>();
   readonly tables = new Map<SourceTableSpec, TableInput>();
-  /** One from a broker has an `origin` of its own, with its offset. */
-  readonly rejections: (Rejection & { readonly origin?: string })[] = [];
+  /** One from a broker has a time of arrival and an `origin` of its own, with its offset. */
+  readonly rejections: (Rejection & { readonly origin?: string; readonly receivedMs?: number })[] = [];
   readonly tallies: Tallies = {
     received: new Map(),
     skipped: new Map(),

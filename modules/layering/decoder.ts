@@ -12,6 +12,7 @@ import {
 import type { Model } from "../model/mod.ts";
 import { ChangeReader } from "./change-reader.ts";
 import { Decoded } from "./decoded.ts";
+import type { DriftWatches } from "./drift.ts";
 import { eventReader } from "./event-reader.ts";
 import type { Outcome, RecordReader, SourceReader } from "./record-reader.ts";
 import type { DatabaseRoutes } from "./routes.ts";
@@ -27,13 +28,13 @@ export class Decoder {
   /** An entry that the log hands back as it was appended is not parsed a second time. */
   readonly #admitted = new WeakMap<Entry, Decoded>();
 
-  constructor(model: Model, zone: Zone, routes: DatabaseRoutes) {
+  constructor(model: Model, zone: Zone, routes: DatabaseRoutes, watches?: DriftWatches) {
     this.#mask = secretMask(model.sources);
     for (const source of model.sources) {
       const reader =
         source.kind === "events"
           ? eventReader(source, model, zone)
-          : new ChangeReader(source, model, zone, routes);
+          : new ChangeReader(source, model, zone, routes, watches);
       this.#readers.set(source.name, reader);
       if (source.secrets.length > 0) this.#withSecrets.add(source.name);
     }
@@ -98,7 +99,11 @@ export class Decoder {
       const attempt = this.#attempt(reader, message);
       if (attempt.outcome.problems.length === 0) continue;
       const rejection = this.#rejection(into.arrival, "offset", message.line, attempt);
-      into.rejections.push({ ...rejection, origin: `${origin}@${message.line}` });
+      into.rejections.push({
+        ...rejection,
+        origin: `${origin}@${message.line}`,
+        receivedMs: message.receivedMs,
+      });
     }
   }
 

@@ -44,6 +44,8 @@ export interface Sink extends PlanRunner {
   write(mark: BatchMark, tables: readonly TableChanges[]): Promise<void>;
   /** Resolves once every batch written is durable. Until then a crash may lose the last ones, whole. */
   sync?(): Promise<void>;
+  /** For a sink on a server: removes the prepared tables and their batches. Only `close` may follow. */
+  drop?(): Promise<void>;
   close(): Promise<void>;
 }
 

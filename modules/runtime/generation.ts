@@ -1,12 +1,13 @@
 import { setTimeout } from "node:timers/promises";
-import { distance, type LogReader } from "../ingestion/mod.ts";
+import { distance, type LogReader, type Position } from "../ingestion/mod.ts";
 import { type Links, Unavailable } from "../links/mod.ts";
-import { fullNameOf, type SourceTableSpec } from "../model/mod.ts";
+import { fullNameOf, type SourceTableSpec, type TableSchema } from "../model/mod.ts";
 import type { BatchMark, Sink } from "../olap/mod.ts";
 import { Answers } from "../query/mod.ts";
 import { type State, StateLost, type StateStore } from "../state/mod.ts";
 import { Checkpoints, checkpointIn } from "./checkpoints.ts";
 import { DEAD_LETTERS } from "./dead-letters.ts";
+import { memoOf } from "./memo.ts";
 import { Pipeline, type PipelineOptions } from "./pipeline.ts";
 import { openState } from "./recovery.ts";
 import { Runner } from "./runner.ts";
@@ -15,6 +16,8 @@ export const BATCH_BYTES_MAX = 2 ** 20;
 const RELEASE_EVERY_MS = 5000;
 /** A store that loses its state again and again must not make a busy loop. */
 const RESTORE_PAUSE_MS = 500;
+/** How long a start waits for tables that may be hours behind their log. */
+const CATCH_UP_MS = 5000;
 
 export interface GenerationParts extends PipelineOptions {
   readonly log: LogReader;
@@ -32,6 +35,8 @@ export interface Engine {
   readonly pipeline: Pipeline;
   readonly runner: Runner;
   readonly unfinished: readonly BatchMark[];
+  /** Where the tables began to read the log, in the partitions that retention had shortened by then. */
+  readonly beginnings: Position;
 }
 
 /** One model's state and tables, kept level with a log. It closes its reader, store and sink when it stops. */
@@ -53,7 +58,9 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
     this.#engine = engine;
     this.answers = new Answers(model, zone, sink, now);
     // A failed release is tried again at the next.
-    const release = (): Promise<void> => log.release(this.#engine.checkpoints.saved).catch(() => {});
+    const release = async (): Promise<void> => {
+      if (this.mayRelease) await log.release(this.#engine.checkpoints.saved).catch(() => {});
+    };
     const releases = setInterval(release, RELEASE_EVERY_MS);
     this.stopped = this.#run().finally(async () => {
       this.#running = false;
@@ -84,6 +91,20 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
     return this.#engine.runner;
   }
 
+  get deadLetters(): TableSchema {
+    return this.parts.deadLetters ?? DEAD_LETTERS;
+  }
+
+  /** What every answer from these tables must say. */
+  get warnings(): readonly string[] {
+    return [];
+  }
+
+  /** The age of the oldest acknowledged record whose effect may not all be visible. */
+  get lagMs(): number {
+    return this.runner.lagMs;
+  }
+
   /** Records that are acknowledged, but whose effect may not all be visible yet. */
   get lagRecords(): number {
     return distance(this.runner.settledAt, this.parts.log.knownEnd);
@@ -91,8 +112,7 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
 
   /** Resolves once everything acknowledged so far can be queried. */
   async settled(): Promise<void> {
-    const end = await this.parts.log.end();
-    await this.#despiteLoss((runner) => runner.settle(end));
+    await this.settledAt(await this.parts.log.end());
   }
 
   /** The key of every row of a source table that has been seen so far, deleted or not, as `keyOf` writes it. */
@@ -108,9 +128,23 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
     return this.stopped;
   }
 
+  protected get mayRelease(): boolean {
+    return true;
+  }
+
+  protected settledAt(position: Position): Promise<void> {
+    return this.#despiteLoss((runner) => runner.settle(position));
+  }
+
+  /** Resolves once all that is acknowledged can be queried, or after a while once the tables are at least whole. */
+  protected caughtUp(): Promise<void> {
+    const impatient = setTimeout(CATCH_UP_MS, null, { ref: false }).then(() => this.#recovered());
+    return Promise.race([this.settled(), impatient]);
+  }
+
   /** Resolves once no batch from before this start is left in part. */
-  protected recovered(): Promise<void> {
-    return this.#despiteLoss((runner) => runner.settle(this.#engine.unfinished.at(-1)?.to ?? {}));
+  #recovered(): Promise<void> {
+    return this.settledAt(this.#engine.unfinished.at(-1)?.to ?? {});
   }
 
   async #despiteLoss(wait: (runner: Runner) => Promise<void>): Promise<void> {
@@ -151,18 +185,20 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
 
 export async function startEngine(parts: GenerationParts): Promise<Engine> {
   const { model, log, store, sink, now, batchBytesMax = BATCH_BYTES_MAX } = parts;
-  await sink.prepare([...model.tables, DEAD_LETTERS]);
+  await sink.prepare([...model.tables, parts.deadLetters ?? DEAD_LETTERS]);
   const marks = await sink.lastBatches();
-  const state = await openState(store, log, marks.at(-1), parts.cacheBytesMax);
+  const last = marks.at(-1);
+  const state = await openState(store, log, last, parts.cacheBytesMax);
   const start = checkpointIn(state);
   const checkpoints = new Checkpoints(state, store, now);
   const pipeline = new Pipeline(parts, state);
-  const runner = new Runner({ log, sink, pipeline, checkpoints, batchBytesMax, now }, start, marks.at(-1));
+  const runner = new Runner({ log, sink, pipeline, checkpoints, batchBytesMax, now }, start, last);
   return {
     state,
     checkpoints,
     pipeline,
     runner,
     unfinished: marks.filter(({ number }) => number > start.batch),
+    beginnings: last ? memoOf(last).beginnings : {},
   };
 }

@@ -1,21 +1,21 @@
-import type { Zone } from "../calendar/mod.ts";
 import type { Entry, Position } from "../ingestion/mod.ts";
 import { DimensionIndex, Enricher, LookupStep } from "../joins/mod.ts";
-import { DatabaseRoutes, Decoder } from "../layering/mod.ts";
-import { inputsOf, type Model, type Node } from "../model/mod.ts";
+import { DatabaseRoutes, Decoder, type DriftWatches } from "../layering/mod.ts";
+import { inputsOf, type Node, type TableSchema } from "../model/mod.ts";
 import type { TableChanges } from "../olap/mod.ts";
 import type { Environment } from "../rows/mod.ts";
 import type { State } from "../state/mod.ts";
 import { Dataflow, type Flow } from "./dataflow.ts";
-import { DeadLetters } from "./dead-letters.ts";
+import { DEAD_LETTERS, DeadLetters } from "./dead-letters.ts";
+import { type DriftParts, watchDrift } from "./drift.ts";
 import { Repairs } from "./repairs.ts";
 import { Statistics } from "./statistics.ts";
 
-export interface PipelineOptions {
-  readonly model: Model;
-  readonly zone: Zone;
+export interface PipelineOptions extends DriftParts {
   readonly databases: readonly string[];
   readonly now: () => number;
+  /** Another name for their table, where generations share a server. */
+  readonly deadLetters?: TableSchema | undefined;
 }
 
 /**
@@ -26,18 +26,20 @@ export class Pipeline {
   readonly routes: DatabaseRoutes;
   readonly decoder: Decoder;
   readonly statistics: Statistics;
+  readonly drift: DriftWatches;
   readonly repairs: Repairs;
   readonly #dataflow: Dataflow;
   readonly #indexes = new Map<string, DimensionIndex>();
   readonly #enrichers: readonly Enricher[];
   readonly #deadLetters: DeadLetters;
 
-  constructor({ model, zone, databases, now }: PipelineOptions, state: State) {
+  constructor(options: PipelineOptions, state: State) {
+    const { model, zone, databases, now, deadLetters = DEAD_LETTERS } = options;
     const environment: Environment = {
       calendar: zone,
       fault: (reason, input) => this.#deadLetters.addFault(reason, input),
     };
-    this.#deadLetters = new DeadLetters(now);
+    this.#deadLetters = new DeadLetters(deadLetters, state, now);
     this.#dataflow = new Dataflow(model, state, environment);
     this.#enrichers = model.tables.map((table) => {
       const steps = table.lookups.map((lookup) => {
@@ -52,7 +54,8 @@ export class Pipeline {
       return new Enricher(table, steps);
     });
     this.routes = new DatabaseRoutes(databases, state.note("databases", {}));
-    this.decoder = new Decoder(model, zone, this.routes);
+    this.drift = watchDrift(options, state);
+    this.decoder = new Decoder(model, zone, this.routes, this.drift);
     this.statistics = new Statistics(state);
     this.repairs = new Repairs(state, this.#enrichers, zone, now);
   }
@@ -85,12 +88,10 @@ export class Pipeline {
     return this.#finish(await this.repairs.rewrite());
   }
 
-  #flow(entries: readonly Entry[]): Promise<Flow> {
+  async #flow(entries: readonly Entry[]): Promise<Flow> {
     const batch = entries.map((entry) => this.decoder.decode(entry));
-    for (const decoded of batch) {
-      this.statistics.add(decoded);
-      this.#deadLetters.addRejections(decoded);
-    }
+    for (const decoded of batch) this.statistics.add(decoded);
+    await this.#deadLetters.addRejections(batch);
     return this.#dataflow.run(batch);
   }
 

@@ -1,5 +1,5 @@
-import { setTimeout } from "node:timers/promises";
 import type { Log } from "../ingestion/mod.ts";
+import type { SourceTableSpec } from "../model/mod.ts";
 import { BATCH_BYTES_MAX, type Engine, Generation, type GenerationParts, startEngine } from "./generation.ts";
 import { Intake } from "./intake.ts";
 
@@ -10,26 +10,36 @@ export interface WarehouseParts extends GenerationParts {
   readonly patienceMs?: number | undefined;
   /** Others write to this log too, so it may be hours ahead at a start. Answers then come with their lag. */
   readonly logIsShared?: boolean | undefined;
+  /** `followers` will be set, and retention must wait for that. */
+  readonly expectsFollowers?: boolean | undefined;
 }
 
-/** How long a start waits to catch up with a shared log. */
-const CATCH_UP_MS = 5000;
+/** The generations that read the same log beside the main one: those of the tables routed at run time. */
+export interface Followers {
+  /** Those that are running. */
+  readonly generations: readonly Generation[];
+  /** If not, some reader that is not open needs records that retention could remove. */
+  readonly allOpen: boolean;
+  settled(): Promise<void>;
+  /** Whether somebody has said what to do with this source table. */
+  cover(table: string): boolean;
+  /** Throws `Unavailable` if this is the cube of one that is not running. */
+  requireRunning(cube: string): void;
+}
 
 /** The main generation, and the way into its log. */
 export class Warehouse extends Generation<WarehouseParts> {
   readonly intake: Intake;
   /** Resolves once all that was acknowledged before this start can be queried. */
   readonly ready: Promise<void>;
+  followers: Followers | undefined;
   #isReady = false;
 
   private constructor(parts: WarehouseParts, engine: Engine) {
     super(parts, engine);
     const { batchBytesMax = BATCH_BYTES_MAX, backlogBytesMax = batchBytesMax, patienceMs = 10_000 } = parts;
     this.intake = new Intake({ ...parts, generation: this, backlogBytesMax, patienceMs });
-    const waits = [this.settled()];
-    if (parts.logIsShared)
-      waits.push(setTimeout(CATCH_UP_MS, null, { ref: false }).then(() => this.recovered()));
-    this.ready = Promise.race(waits).then(() => {
+    this.ready = (parts.logIsShared ? this.caughtUp() : this.settled()).then(() => {
       this.#isReady = true;
     });
     this.ready.catch(() => {});
@@ -41,5 +51,24 @@ export class Warehouse extends Generation<WarehouseParts> {
 
   get isReady(): boolean {
     return this.#isReady && this.isRunning;
+  }
+
+  /** This one, and then its followers. */
+  get generations(): readonly Generation[] {
+    return [this, ...(this.followers?.generations ?? [])];
+  }
+
+  /** The model's, and the routed ones. */
+  get sourceTables(): readonly SourceTableSpec[] {
+    return this.generations.flatMap(({ parts }) => parts.model.sourceTables);
+  }
+
+  override async settled(): Promise<void> {
+    await super.settled();
+    await this.followers?.settled();
+  }
+
+  protected override get mayRelease(): boolean {
+    return this.followers?.allOpen ?? !this.parts.expectsFollowers;
   }
 }

@@ -24,6 +24,8 @@ export function apiOver(request) {
   return {
     request,
     post,
+    /** Gives the whole reply, which may be an error. */
+    put: async (path, body) => (await request(path, { method: "PUT", body: JSON.stringify(body) })).json(),
     get: (path) => data(request(path)),
     /** Sends records, as objects or lines, and waits until they can be queried. */
     send: async (source, records) =>

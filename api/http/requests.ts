@@ -1,0 +1,20 @@
+import type { Context, MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { ApiError } from "./errors.ts";
+
+/** `what` begins the error's sentence. */
+export function limitedTo(bytesMax: number, what: string): MiddlewareHandler {
+  return bodyLimit({
+    maxSize: bytesMax,
+    onError: () => {
+      throw new ApiError(413, "body_too_large", `${what} may have at most ${bytesMax} bytes`);
+    },
+  });
+}
+
+export function wantsToWait({ req }: Context): boolean {
+  const wait = req.query("wait") ?? "false";
+  if (!/^(true|false|1|0|)$/i.test(wait))
+    throw new ApiError(400, "invalid_parameter", "wait must be true or false");
+  return !/^(false|0)$/i.test(wait);
+}

@@ -1,0 +1,6 @@
+// Tables that the model does not know, declared at run time. Each is a small model of its own that follows the log.
+export * from "./description.ts";
+export { RouteError } from "./errors.ts";
+export * from "./route.ts";
+export type { RoutePlace, RouteRunner } from "./route-runner.ts";
+export * from "./routing.ts";

@@ -1,0 +1,124 @@
+import { LogGap } from "../ingestion/mod.ts";
+import { type Model, model } from "../model/mod.ts";
+import type { Sink } from "../olap/mod.ts";
+import { DEAD_LETTERS, type Warehouse } from "../runtime/mod.ts";
+import type { StateStore } from "../state/mod.ts";
+import { requireOutside, sourceNamed } from "./declare.ts";
+import { cubeOf } from "./description.ts";
+import type { TableRoute } from "./route.ts";
+import { RouteGeneration } from "./route-generation.ts";
+import { TableReader } from "./table-reader.ts";
+
+/** Where one route's state and tables are kept. */
+export interface RoutePlace {
+  openStore(): Promise<StateStore>;
+  openSink(): Promise<Sink>;
+  /** Frees all of it. Nothing may be open. */
+  remove(tables: Parameters<Sink["prepare"]>[0]): Promise<void>;
+}
+
+export interface RouteRunnerParts {
+  readonly warehouse: Warehouse;
+  /** The same arguments give the same place. */
+  placeOf(id: string, model: Model, databases: readonly string[]): RoutePlace;
+}
+
+/** Of the model's own. */
+const CACHE_SHARE = 1 / 8;
+
+/** Starts, stops and removes one route's generation. Its failure is its own, and stops nothing else. */
+export class RouteRunner {
+  #generation: RouteGeneration | null = null;
+  /** Why it is not running, if it has failed. */
+  failure: string | null = null;
+
+  constructor(
+    readonly route: TableRoute,
+    private readonly parts: RouteRunnerParts,
+  ) {}
+
+  get generation(): RouteGeneration | null {
+    return this.#generation?.isRunning ? this.#generation : null;
+  }
+
+  /** The model has chosen another database than the one that this route, declared before that, has read. */
+  get isAstray(): boolean {
+    const { source, database } = this.route.declaration;
+    const chosen = this.parts.warehouse.pipeline.routes.chosen[source];
+    const follows = database === null && this.parts.warehouse.parts.databases.length === 0;
+    const [read = chosen] = this.generation?.pipeline.routes.databases ?? [];
+    return follows && chosen !== undefined && read !== chosen;
+  }
+
+  /** Never rejects: see `failure`. */
+  async start(): Promise<void> {
+    const { declaration, declaredMs } = this.route;
+    const { table, source } = declaration;
+    const main = this.parts.warehouse.parts;
+    const { zone, links, now } = main;
+    const fail = (error: unknown): void => {
+      this.failure = (error as Error).message;
+      links.notices.error(`The route of ${table} has stopped: ${this.failure}`);
+    };
+    this.failure = null;
+    try {
+      requireOutside(main.model, declaration);
+      const { place, ...recipe } = this.#recipe();
+      await using opened = new AsyncDisposableStack();
+      const hold = <T extends { close(): Promise<void> }>(part: T): T =>
+        opened.adopt(part, () => part.close());
+      this.#generation = await RouteGeneration.start({
+        ...recipe,
+        ...{ table, declaredMs, zone, links, now },
+        log: hold(new TableReader(await main.log.follow(source), table, now)),
+        store: hold(await place.openStore()),
+        sink: hold(await place.openSink()),
+        cacheBytesMax: main.cacheBytesMax * CACHE_SHARE,
+      });
+      opened.move();
+      this.#generation.stopped.catch(fail);
+    } catch (error) {
+      fail(error);
+    }
+  }
+
+  async stop(): Promise<void> {
+    const generation = this.#generation;
+    this.#generation = null;
+    await generation?.close().catch(() => {});
+  }
+
+  async remove(): Promise<void> {
+    await this.stop();
+    const { place, model, deadLetters } = this.#recipe();
+    await place.remove([...model.tables, deadLetters]);
+  }
+
+  /** Whether it may hold rows that the log no longer has. */
+  async outlivesLog(): Promise<boolean> {
+    const { generation } = this;
+    await generation?.opened;
+    if (generation && Object.keys(generation.pipeline.statistics.counts("received")).length === 0)
+      return false;
+    const follower = await this.parts.warehouse.parts.log.follow(this.route.declaration.source);
+    try {
+      await follower.read(generation?.beginnings ?? {}, { bytesMax: 1, until: await follower.end() });
+      return false;
+    } catch (error) {
+      if (error instanceof LogGap) return true;
+      throw error;
+    } finally {
+      await follower.close();
+    }
+  }
+
+  #recipe() {
+    const { id, declaration, chosen } = this.route;
+    const main = this.parts.warehouse.parts;
+    const own = model({ cubes: [cubeOf(declaration, sourceNamed(main.model, declaration.source))] });
+    const database = declaration.database ?? (main.databases.length === 0 ? chosen : null);
+    const databases = database === null ? main.databases : [database];
+    const deadLetters = { ...DEAD_LETTERS, name: `${DEAD_LETTERS.name}_${declaration.cube}` };
+    return { model: own, databases, deadLetters, place: this.parts.placeOf(id, own, databases) };
+  }
+}

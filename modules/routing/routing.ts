@@ -1,0 +1,206 @@
+import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import type { Control, Shelf } from "../control/mod.ts";
+import { Unavailable } from "../links/mod.ts";
+import { suggest } from "../query/mod.ts";
+import type { Followers, Generation } from "../runtime/mod.ts";
+import { declare, requireOutside } from "./declare.ts";
+import { conflict, invalid, RouteError } from "./errors.ts";
+import { parseRequest } from "./request.ts";
+import type { Declaration, Route, TableRoute } from "./route.ts";
+import { RouteRunner, type RouteRunnerParts } from "./route-runner.ts";
+
+/** Each fact or dimension has a state store, a sink and a reader of its own. */
+const RUNNING_MAX = 32;
+const ROUTES_MAX = 1000;
+const ALIGN_EVERY_MS = 1000;
+
+export interface RoutingParts extends RouteRunnerParts {
+  readonly control: Control;
+}
+
+/** Every route. Changes take turns, and each is on the shelf before anything follows from it. */
+export class Routing implements Followers {
+  /** By table. An ignored one has no runner. */
+  readonly routes = new Map<string, RouteRunner | null>();
+  readonly #shelf: Shelf<Route>;
+  /** Replaced routes whose storage is still to be freed, by id. */
+  readonly #leftovers: Shelf<TableRoute>;
+  #lastTurn: Promise<unknown> = Promise.resolve();
+  #timer: ReturnType<typeof setInterval> | undefined;
+  #closed = false;
+
+  private constructor(private readonly parts: RoutingParts) {
+    this.#shelf = parts.control.shelf("routes");
+    this.#leftovers = parts.control.shelf("replaced routes");
+  }
+
+  static async open(parts: RoutingParts): Promise<Routing> {
+    const routing = new Routing(parts);
+    for (const [table, route] of await routing.#shelf.all())
+      routing.routes.set(table, routing.#runnerOf(route));
+    for (const [id, route] of await routing.#leftovers.all()) {
+      if (routing.#runners.some((runner) => runner.route.id === id)) await routing.#leftovers.remove(id);
+      else await routing.#free(new RouteRunner(route, parts));
+    }
+    await Promise.all(routing.#runners.map((runner) => runner.start().then(() => runner.generation?.opened)));
+    routing.#timer = setInterval(() => routing.#align().catch(() => {}), ALIGN_EVERY_MS).unref();
+    return routing;
+  }
+
+  get generations(): Generation[] {
+    return this.#runners.flatMap(({ generation }) => generation ?? []);
+  }
+
+  get allOpen(): boolean {
+    return this.#runners.every(({ generation }) => generation);
+  }
+
+  cover(table: string): boolean {
+    return this.routes.has(table);
+  }
+
+  requireRunning(cube: string): void {
+    const runner = this.#runners.find(({ route }) => route.declaration.cube === cube);
+    if (
+      !runner ||
+      runner.generation ||
+      this.parts.warehouse.parts.model.cubes.some(({ name }) => name === cube)
+    )
+      return;
+    const { table } = runner.route.declaration;
+    if (runner.failure === null)
+      throw new Unavailable(`The route of ${table} is starting: try again shortly`);
+    const advice = "PUT it again to start it, or DELETE it first to fill it anew";
+    throw new Unavailable(`The route of ${table} has stopped. ${advice}. The cause: ${runner.failure}`);
+  }
+
+  /** A route that has failed answers no query, so nobody waits for it. */
+  async settled(): Promise<void> {
+    for (let turn: unknown; turn !== this.#lastTurn; await this.#align()) {
+      turn = this.#lastTurn;
+      await turn;
+      const waits = await Promise.allSettled(this.generations.map((generation) => generation.settled()));
+      if (this.#closed) throw new Unavailable("Freshet is shutting down");
+      const failed = waits.find((wait) => wait.status === "rejected");
+      if (failed && turn === this.#lastTurn && this.allOpen) throw failed.reason;
+    }
+  }
+
+  require(table: string): RouteRunner | null {
+    const runner = this.routes.get(table);
+    if (runner !== undefined) return runner;
+    const others = this.routes.size > 0 ? ` ${suggest(table, [...this.routes.keys()])}` : "";
+    throw new RouteError("unknown_route", `${table.slice(0, 128)} has no route.${others}`);
+  }
+
+  /** Declares a route, or replaces one. Gives what the caller should know of the choices made for it. */
+  async put(table: string, body: unknown): Promise<readonly string[]> {
+    const { warehouse } = this.parts;
+    const request = parseRequest(table, body);
+    const { kind } = request;
+    if (table.includes("."))
+      invalid(`Name the table without its database, as in /v1/routes/${table.split(".").at(-1)}`);
+    requireOutside(warehouse.parts.model, { table, source: request.source });
+    const declared = kind === "ignore" ? null : await declare(warehouse, { table, kind }, request);
+    await this.#inTurn(async () => {
+      const old = this.routes.get(table);
+      if (old && isDeepStrictEqual(old.route.declaration, declared?.declaration))
+        return old.generation ? undefined : old.start();
+      this.#requireRoom(table, declared?.declaration);
+      if (await old?.outlivesLog()) {
+        conflict(
+          `${table} may hold rows that retention has removed from the log, and a new route would lack them: to give them up, DELETE the route first`,
+        );
+      }
+      await this.#replace(table, declared ? this.#fresh(declared.declaration) : { kind: "ignore" });
+    });
+    await this.routes.get(table)?.generation?.opened;
+    return declared?.warnings ?? [];
+  }
+
+  remove(table: string): Promise<void> {
+    return this.#inTurn(async () => {
+      this.require(table);
+      await this.#replace(table, null);
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    clearInterval(this.#timer);
+    await this.#lastTurn;
+    await Promise.all(this.#runners.map((runner) => runner.stop()));
+  }
+
+  get #runners(): RouteRunner[] {
+    return [...this.routes.values()].filter((runner) => runner !== null);
+  }
+
+  #runnerOf(route: Route): RouteRunner | null {
+    return route.kind === "ignore" ? null : new RouteRunner(route, this.parts);
+  }
+
+  #fresh(declaration: Declaration): TableRoute {
+    const { pipeline, parts } = this.parts.warehouse;
+    const chosen = pipeline.routes.chosen[declaration.source] ?? null;
+    return { kind: declaration.kind, declaration, id: randomUUID(), declaredMs: parts.now(), chosen };
+  }
+
+  #requireRoom(table: string, declaration: Declaration | undefined): void {
+    const others = this.#runners
+      .map(({ route }) => route.declaration)
+      .filter((other) => other.table !== table);
+    if (!this.routes.has(table) && this.routes.size >= ROUTES_MAX)
+      conflict(`There may be at most ${ROUTES_MAX} routes: DELETE one first`);
+    if (declaration && others.length >= RUNNING_MAX)
+      conflict(`At most ${RUNNING_MAX} tables may be routed as facts or dimensions: declare more in a model`);
+    const namesake = others.find(({ cube }) => cube === declaration?.cube);
+    if (namesake)
+      conflict(
+        `The cube ${namesake.cube} is that of ${namesake.table}: give this one another name in "cube"`,
+      );
+  }
+
+  async #replace(table: string, route: Route | null): Promise<void> {
+    // A route can neither stop nor start until its servers are back.
+    const [outage] = this.parts.warehouse.parts.links.outages.filter(({ kind }) => kind === "down");
+    if (outage) throw new Unavailable(outage.message);
+    const old = this.routes.get(table);
+    if (old) await this.#leftovers.put(old.route.id, old.route);
+    await (route ? this.#shelf.put(table, route) : this.#shelf.remove(table));
+    if (route) this.routes.set(table, this.#runnerOf(route));
+    else this.routes.delete(table);
+    // The old one goes first, since a server's views of the two have the same names.
+    if (old) await this.#free(old);
+    await this.routes.get(table)?.start();
+  }
+
+  async #free(runner: RouteRunner): Promise<void> {
+    const { id, declaration } = runner.route;
+    try {
+      await runner.remove();
+      await this.#leftovers.remove(id);
+    } catch (error) {
+      this.parts.warehouse.parts.links.notices.warn(
+        `Cannot free what the earlier route of ${declaration.table} stored, until the next start: ${(error as Error).message}`,
+      );
+    }
+  }
+
+  /** Fills anew each route that has read another database than the model. */
+  async #align(): Promise<void> {
+    if (!this.#runners.some(({ isAstray }) => isAstray)) return;
+    await this.#inTurn(async () => {
+      for (const { route } of this.#runners.filter(({ isAstray }) => isAstray))
+        await this.#replace(route.declaration.table, this.#fresh(route.declaration));
+    });
+  }
+
+  #inTurn(change: () => Promise<void>): Promise<void> {
+    if (this.#closed) return Promise.reject(new Unavailable("Freshet is shutting down"));
+    const done = this.#lastTurn.then(change);
+    this.#lastTurn = done.catch(() => {});
+    return done;
+  }
+}

@@ -5,7 +5,7 @@ DENO_VERSION := 2.9.6
 export PATH := $(CURDIR)/.tools/bun/node_modules/.bin:$(CURDIR)/.tools/deno/node_modules/.bin:$(PATH)
 SHELL := /bin/bash
 
-.PHONY: demo start test lint format bench install bun deno
+.PHONY: demo start test e2e up down lint format bench install bun deno
 
 demo: install
 	@exec bun api/cli/main.ts demo
@@ -15,6 +15,15 @@ start: install
 
 test: lint deno
 	@exec bun run test
+
+e2e: install deno
+	@exec bun infra/stack/main.ts e2e $(ARGS)
+
+up: install
+	@exec bun infra/stack/main.ts compose-up $(if $(SINK),--sink $(SINK))
+
+down: install
+	@exec bun infra/stack/main.ts compose-down
 
 lint: install
 	@bun --bun x biome ci --error-on-warnings . && bun --bun x tsc

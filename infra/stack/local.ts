@@ -1,5 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { CACHE } from "./cache.ts";
@@ -25,13 +25,18 @@ export async function keep(name: ServerName, options?: Options): Promise<Instanc
   return instance;
 }
 
-let ownCount = 0;
 let janitor: ChildProcess | undefined;
 
-/** A new instance, not yet started, that is removed when this process ends. */
-export function own(name: ServerName, options?: Options): Promise<Instance> {
+/** The group that is removed when this process ends, or the one that its parent handed down. */
+export function ownGroup(): string {
+  if (process.env.STACK_GROUP) return process.env.STACK_GROUP;
   if (!janitor) janitor = removeGroupAtExit(String(process.pid));
-  return Instance.create(name, join(GROUPS, String(process.pid), `${name}-${++ownCount}`), options);
+  return String(process.pid);
+}
+
+/** A new instance in this process's group, not yet started. */
+export function own(name: ServerName, options?: Options): Promise<Instance> {
+  return Instance.create(name, join(GROUPS, ownGroup(), `${name}-${randomUUID().slice(0, 8)}`), options);
 }
 
 /** A shell waits on a pipe from this process, which closes however the process ends, even by SIGKILL. */

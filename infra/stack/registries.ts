@@ -30,12 +30,19 @@ export async function fromMaven(folder: string, artifacts: string[], { alone = f
   rmSync(repository, { recursive: true });
 }
 
+/** They share micromamba's own cache, so they take turns. */
+let lastCondaInstall: Promise<unknown> | undefined;
+
 /** A conda-forge package. Its programs are in `env/bin`. */
 export function condaPackage(name: string, version: string, ...options: string[]): Package {
   const create = ["micromamba", "create", "--yes", "--override-channels", "--channel", "conda-forge"];
   return {
     name: `${name}-${version}`,
-    install: (folder) => run([...create, "--prefix", join(folder, "env"), ...options, `${name}=${version}`]),
+    install(folder) {
+      const command = [...create, "--prefix", join(folder, "env"), ...options, `${name}=${version}`];
+      lastCondaInstall = Promise.allSettled([lastCondaInstall]).then(() => run(command));
+      return lastCondaInstall;
+    },
   };
 }
 

@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { java, javaHome } from "../java.ts";
 import { fromMaven } from "../registries.ts";
@@ -7,6 +7,7 @@ import type { Server } from "../server.ts";
 import { KAFKA_VERSION } from "./kafka.ts";
 
 const VERSION = "1.22.6";
+const USUAL_PROPERTIES = join(import.meta.dirname, "../../compose/maxwell.properties");
 
 export const maxwell: Server = {
   package: {
@@ -21,13 +22,7 @@ export const maxwell: Server = {
   },
   async prepare({ home, folder }, { config = [] }) {
     const properties = join(folder, "config.properties");
-    const lines = [
-      "producer=kafka",
-      "kafka_topic=ODS_BASE_DB",
-      "producer_partition_by=primary_key",
-      "bootstrapper=sync",
-    ];
-    writeFileSync(properties, [...lines, ...config].join("\n"));
+    writeFileSync(properties, [readFileSync(USUAL_PROPERTIES, "utf8"), ...config].join("\n"));
     return { url: "", command: java(home, 256, "com.zendesk.maxwell.Maxwell", "--config", properties) };
   },
   isReady: ({ log }) => log.includes("Binlog connected"),

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { writeFileSync } from "node:fs";
-import { userInfo } from "node:os";
 import { join } from "node:path";
+import { IS_ROOT } from "../cache.ts";
 import type { Server, Site } from "../server.ts";
 
 /** What MariaDB and MySQL have in common. */
@@ -16,7 +16,7 @@ export function dataFlags(folder: string, basedir: string): string[] {
     "--no-defaults",
     `--basedir=${basedir}`,
     `--datadir=${folder}/data`,
-    `--user=${userInfo().username}`,
+    ...(IS_ROOT ? ["--user=root"] : []),
   ];
 }
 
@@ -28,6 +28,7 @@ export function serving({ folder, port }: Site): { url: string; flags: string[] 
     "SET sql_log_bin = 0;",
     `CREATE USER IF NOT EXISTS freshet@'%' IDENTIFIED BY '${password}';`,
     "GRANT ALL ON *.* TO freshet@'%' WITH GRANT OPTION;",
+    "CREATE DATABASE IF NOT EXISTS gmall;",
   ];
   writeFileSync(initFile, statements.join("\n"));
   return {

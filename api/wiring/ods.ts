@@ -7,6 +7,7 @@ import type { Model } from "../../modules/model/mod.ts";
 import type { Sink } from "../../modules/olap/mod.ts";
 import type { WarehouseParts } from "../../modules/runtime/mod.ts";
 import type { Settings } from "../settings/settings.ts";
+import { openKafka } from "./kafka.ts";
 
 export interface Ods extends Pick<WarehouseParts, "log" | "logIsShared" | "backlogBytesMax"> {
   /** The same for the same log, wherever it is opened from. */
@@ -22,7 +23,9 @@ export interface OdsParts {
   readonly links: Links;
 }
 
-export async function openOds(settings: Settings, { folder }: OdsParts): Promise<Ods> {
+export async function openOds(settings: Settings, parts: OdsParts): Promise<Ods> {
+  if (settings.kafka) return openKafka(settings.kafka, settings.namespace, parts);
+  const { folder } = parts;
   const log = await DiskLog.open(join(folder.path, "log"), { retentionMs: settings.logRetentionMs });
   return { log, logId: folder.id, wrap: (sink) => sink };
 }

@@ -22,7 +22,11 @@ export * from "./json.ts";
 export * from "./limits.ts";
 export * from "./log/disk-log.ts";
 export { sizeOf } from "./log/frame.ts";
+export { isTopicName, patternOf } from "./log/kafka/subscription.ts";
 export * from "./log/log.ts";
+export * from "./log/outlet.ts";
 export * from "./log/retained.ts";
 export * from "./record.ts";
 export * from "./secrets.ts";
+
+export const loadKafka = () => import("./log/kafka/kafka-log.ts");

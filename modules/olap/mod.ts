@@ -1,5 +1,6 @@
 // Where tables are stored and plans are run: the sink port and its adapters.
 export * from "./duckdb/sink.ts";
+export * from "./publishing-sink.ts";
 export * from "./sink.ts";
 
 // A server's client takes time and memory to load, so each is loaded when it is asked for.

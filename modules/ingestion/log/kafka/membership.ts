@@ -1,0 +1,188 @@
+import type { Buffer } from "node:buffer";
+import { hostname } from "node:os";
+import { setTimeout } from "node:timers/promises";
+import { ServerError } from "../../../links/mod.ts";
+import { assign, type Claim, holderIn, type Member, metadataOf } from "./claims.ts";
+import { byTopic, type Cluster, type TopicPartition } from "./client/cluster.ts";
+import type { Connections } from "./client/connections.ts";
+import { CODES, check, mayPass, Refusal } from "./client/errors.ts";
+import { RETRIES_AT_START } from "./client/topics.ts";
+
+const SESSION_MS = 10_000;
+const HEARTBEAT_MS = 1000;
+const MUST_JOIN = ["REBALANCE_IN_PROGRESS", "ILLEGAL_GENERATION", "UNKNOWN_MEMBER_ID"];
+const FENCED = "FENCED_INSTANCE_ID";
+
+export interface MembershipOptions {
+  readonly group: string;
+  /** A member that comes with the id of another takes its place at once. */
+  readonly instanceId: string;
+  partitions(): readonly TopicPartition[];
+  /** Another process has the namespace now. */
+  onLost(error: unknown): void;
+}
+
+interface JoinAnswer {
+  readonly errorCode: number;
+  readonly generationId: number;
+  readonly memberId: string;
+  readonly members: Member[];
+}
+
+/** Membership of the namespace's consumer group, which keeps a second process out and shows progress to Kafka's tools. */
+export class Membership {
+  readonly #connections: Connections;
+  readonly #leaving = new AbortController();
+  #coordinator: string | null = null;
+  #memberId = "";
+  #generation = -1;
+  #heldInGeneration = -1;
+  /** The partitions that the group knows of, or null if it must be joined again. */
+  #claimed: string | null = null;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly options: MembershipOptions,
+  ) {
+    this.#connections = cluster.connect();
+  }
+
+  /** Joins, unless the group already knows these partitions. Throws if a living process has them. */
+  async join(): Promise<void> {
+    await this.cluster.steadily(async () => {
+      while (!this.#isCurrent) await this.#join();
+    }, RETRIES_AT_START);
+  }
+
+  /** Heartbeats go on by themselves, however slow the sink is. */
+  async stay(): Promise<void> {
+    const { signal } = this.#leaving;
+    while (!signal.aborted) {
+      try {
+        await setTimeout(HEARTBEAT_MS, null, { signal });
+        this.#heed((await this.#call("Heartbeat", {})).errorCode, "keep a member in");
+        while (!this.#isCurrent) await this.#join();
+      } catch (error) {
+        if (!signal.aborted && !mayPass(error)) return this.options.onLost(error);
+      }
+    }
+  }
+
+  async commit(offsets: readonly (TopicPartition & { readonly offset: number })[]): Promise<void> {
+    const topics = byTopic(offsets, ({ partition, offset }) => ({ partition, offset: String(offset) }));
+    const answer = await this.#call<{ responses: { partitions: { errorCode: number }[] }[] }>(
+      "OffsetCommit",
+      { topics },
+    );
+    for (const { errorCode } of answer.responses.flatMap(({ partitions }) => partitions))
+      check(errorCode, `commit offsets for the group ${this.options.group}`);
+  }
+
+  async leave(): Promise<void> {
+    this.#leaving.abort();
+    // If this fails, the session ends by itself.
+    if (this.#memberId !== "" && !this.cluster.link.outage)
+      await this.#call("LeaveGroup", {}, HEARTBEAT_MS).catch(() => {});
+    this.#connections.close();
+  }
+
+  get #assignment(): Claim["assignment"] {
+    const topics = byTopic(this.options.partitions(), ({ partition }) => partition);
+    return Object.fromEntries(topics.map(({ topic, partitions }) => [topic, partitions]));
+  }
+
+  get #isCurrent(): boolean {
+    return this.#claimed === JSON.stringify(this.#assignment);
+  }
+
+  async #join(): Promise<void> {
+    const { group, instanceId } = this.options;
+    const assignment = this.#assignment;
+    const claim: Claim = {
+      instanceId,
+      host: hostname(),
+      heldInGeneration: this.#heldInGeneration,
+      assignment,
+    };
+    const fields = {
+      protocolType: "consumer",
+      groupProtocols: [{ name: "freshet", metadata: metadataOf(claim) }],
+      sessionTimeout: SESSION_MS,
+      // A member that does not answer must be gone by then.
+      rebalanceTimeout: 2 * SESSION_MS,
+    };
+    const joined = await this.#call<JoinAnswer>("JoinGroup", fields, 3 * SESSION_MS);
+    if (joined.errorCode !== CODES.memberIdRequired && !this.#heed(joined.errorCode, "admit a member to"))
+      return;
+    this.#memberId = joined.memberId;
+    this.#generation = joined.generationId;
+    if (joined.errorCode !== 0) return;
+
+    const grants = { generationId: this.#generation, groupAssignment: assign(joined.members) };
+    const synced = await this.#call<{ errorCode: number; memberAssignment: Buffer }>(
+      "SyncGroup",
+      grants,
+      3 * SESSION_MS,
+    );
+    if (!this.#heed(synced.errorCode, "admit a member to")) return;
+    const holder = holderIn(synced.memberAssignment);
+    if (holder.instanceId !== instanceId) {
+      throw new ServerError(
+        `Another Freshet, on ${holder.host}, is using the namespace ${group} on this Kafka: stop it, or set FRESHET_NAMESPACE to another name`,
+      );
+    }
+    this.#heldInGeneration = this.#generation;
+    this.#claimed = JSON.stringify(assignment);
+  }
+
+  /** Says whether the answer was a yes. If not, the group must be joined again. */
+  #heed(code: number, action: string): boolean {
+    if (code === 0) return true;
+    const { group } = this.options;
+    const refusal = new Refusal(code, `${action} the consumer group ${group} (FRESHET_NAMESPACE)`);
+    if (refusal.type === "UNKNOWN_MEMBER_ID") this.#memberId = "";
+    if (refusal.type === FENCED) {
+      this.#memberId = "";
+      throw new ServerError(
+        `Another Freshet has taken over the namespace ${group}, from a copy of this data folder`,
+      );
+    }
+    if (!MUST_JOIN.includes(refusal.type)) {
+      this.#coordinator = null;
+      throw refusal;
+    }
+    this.#claimed = null;
+    return false;
+  }
+
+  async #call<T = { errorCode: number }>(name: string, more: object, patienceMs = SESSION_MS): Promise<T> {
+    const { group: groupId, instanceId: groupInstanceId } = this.options;
+    const fields = {
+      groupId,
+      groupInstanceId,
+      memberId: this.#memberId,
+      groupGenerationId: this.#generation,
+      ...more,
+    };
+    try {
+      this.#coordinator ??= await this.#findCoordinator();
+      return await this.#connections.send<T>(this.#coordinator, { name, fields, patienceMs });
+    } catch (error) {
+      this.#coordinator = null;
+      throw error;
+    }
+  }
+
+  async #findCoordinator(): Promise<string> {
+    const { group: groupId } = this.options;
+    const { errorCode, coordinator } = await this.cluster.ask<{
+      errorCode: number;
+      coordinator: { host: string; port: number };
+    }>({
+      name: "GroupCoordinator",
+      fields: { groupId },
+    });
+    check(errorCode, `find the consumer group ${groupId} (FRESHET_NAMESPACE)`);
+    return `${coordinator.host}:${coordinator.port}`;
+  }
+}

@@ -1,0 +1,117 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Zone } from "../calendar/mod.ts";
+import type { Outlet, Publication } from "../ingestion/mod.ts";
+import type { Row, TableSchema } from "../model/mod.ts";
+import { jsonRows, type Plan } from "../query/mod.ts";
+import type { BatchMark, Sink, TableChanges } from "./sink.ts";
+
+/** More batches than a crash can keep from the sink. */
+const SLOTS = 2000;
+
+export interface PublishingOptions {
+  readonly outlet: Outlet;
+  readonly tables: ReadonlySet<string>;
+  readonly zone: Zone;
+}
+
+interface Intent {
+  readonly mark: BatchMark;
+  /** Ties it to one history of one sink. */
+  readonly after: BatchMark | null;
+}
+
+/**
+ * Publishes a batch's rows before the sink gets them, so that recovery, which goes by the sink, skips none.
+ * Before that it notes the batch's range. If recovery cut the log otherwise, a published row could be inserted
+ * and deleted within one batch, and its tombstone would never come.
+ */
+export class PublishingSink implements Sink {
+  readonly writesInFlightMax: number;
+  #last: BatchMark | null = null;
+  #announced: BatchMark[] = [];
+  /** Each resolves once the last batch has passed that step. Once one rejects, all later ones do. */
+  #begun: Promise<unknown> = Promise.resolve();
+  #handedOver: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly sink: Sink,
+    private readonly options: PublishingOptions,
+  ) {
+    this.writesInFlightMax = sink.writesInFlightMax;
+  }
+
+  prepare(tables: readonly TableSchema[]): Promise<void> {
+    return this.sink.prepare(tables);
+  }
+
+  async lastBatches(): Promise<BatchMark[]> {
+    const marks = await this.sink.lastBatches();
+    const intents = this.options.outlet.notes<Intent>();
+    this.#announced = [];
+    for (let next = marks.at(-1); next; ) {
+      this.#last = next;
+      next = intents.find(({ after }) => isSame(after, next))?.mark;
+      if (next) this.#announced.push(next);
+    }
+    return marks;
+  }
+
+  announced(): BatchMark[] {
+    return this.#announced;
+  }
+
+  async sync(): Promise<void> {
+    await (this.sink as { sync?(): Promise<void> }).sync?.();
+  }
+
+  async write(mark: BatchMark, tables: readonly TableChanges[]): Promise<void> {
+    const { outlet } = this.options;
+    const isNew = mark.number > (this.#last?.number ?? 0);
+    const noted = isNew && outlet.note(mark.number % SLOTS, { mark, after: this.#last } satisfies Intent);
+    if (isNew) this.#last = mark;
+    const publications = tables
+      .filter(({ table }) => this.options.tables.has(table.name))
+      .map((changes) => this.#present(changes));
+    const begun = Promise.all([noted, this.#begun]).then(() => ({ published: outlet.publish(publications) }));
+    const published = begun.then(({ published }) => published);
+    const handedOver = Promise.all([published, this.#handedOver]).then(() => ({
+      written: this.sink.write(mark, tables),
+    }));
+    this.#begun = begun;
+    this.#handedOver = handedOver;
+    await (await handedOver).written;
+  }
+
+  query(plan: Plan, signal?: AbortSignal): Promise<Row[]> {
+    return this.sink.query(plan, signal);
+  }
+
+  count(plan: Plan, signal?: AbortSignal): Promise<number> {
+    return this.sink.count(plan, signal);
+  }
+
+  close(): Promise<void> {
+    return this.sink.close();
+  }
+
+  #present({ table, changes }: TableChanges): Publication {
+    const { zone } = this.options;
+    const shown = jsonRows({
+      columns: table.columns,
+      zone,
+      rows: changes.map(({ before, after }) => after ?? before ?? {}),
+    });
+    const rows = shown.map((row, at) => ({
+      key: JSON.stringify(row, table.key as string[]),
+      value: changes[at]?.after ? JSON.stringify(row) : null,
+    }));
+    return { table: table.name, rows };
+  }
+}
+
+/** One of them has been stored as JSON. */
+function isSame(a: BatchMark | null, b: BatchMark | undefined): boolean {
+  return (
+    a?.number === b?.number && isDeepStrictEqual(JSON.parse(JSON.stringify(a)), JSON.parse(JSON.stringify(b)))
+  );
+}

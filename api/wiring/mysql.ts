@@ -1,3 +1,58 @@
+import type { ChangeSourceSpec, Model } from "../../modules/model/mod.ts";
+import { type Destination, loadMysql } from "../../modules/mysql/mod.ts";
+import { SetupError } from "../errors.ts";
+import { MYSQL_ENDPOINTS, mysqlRoutes } from "../http/mysql.ts";
 import type { OpenExtension } from "./extension.ts";
 
-export const openMysql: OpenExtension = async () => null;
+export const openMysql: OpenExtension = async ({ settings, warehouse, control, place, logId }) => {
+  if (!settings.mysql) return null;
+  const { address } = settings.mysql;
+  const source = sourceIn(warehouse.parts.model, settings.mysql.source);
+  const routes = control.shelf<{ kind: string }>("routes");
+  const destination: Destination = {
+    source,
+    generations: () => [warehouse],
+    take: (origin, slices) =>
+      warehouse.intake.takeRecords(
+        { source: source.name, receivedMs: Date.now(), origin, snapshot: null },
+        slices,
+      ),
+    settled: () => warehouse.settled(),
+    ignoredTables: async () =>
+      [...(await routes.all())].flatMap(([table, { kind }]) => (kind === "ignore" ? table : [])),
+  };
+  const { Collector, verify } = await loadMysql();
+  const collector = new Collector({ address, destination, control, logId, links: place.links });
+  const start = async (): Promise<void> => {
+    const chosen = warehouse.pipeline.routes.chosen[source.name];
+    requireOnly(address.database, settings.databases.length > 0 || !chosen ? settings.databases : [chosen]);
+    await collector.start();
+  };
+  return {
+    routes: mysqlRoutes({ collector, verify, start }),
+    endpoints: MYSQL_ENDPOINTS,
+    status: async () => ({ mysql: await collector.status() }),
+    start,
+    close: () => collector.close(),
+  };
+};
+
+function sourceIn({ sources }: Model, name: string | undefined): ChangeSourceSpec {
+  const all = sources.filter((source) => source.kind === "changes");
+  const [found, other] = all.filter((source) => source.name === (name ?? source.name));
+  if (found && !other) return found;
+  throw new SetupError(
+    all.length === 0
+      ? "FRESHET_MYSQL_URL is set, but the model has no changeSource for its rows"
+      : `Set FRESHET_MYSQL_SOURCE to the model's source that the database feeds: ${all.map((source) => source.name).join(" or ")}`,
+  );
+}
+
+/** Rows of another database would be taken for deleted ones, and with this one left out nothing would be read. */
+function requireOnly(database: string, read: readonly string[]): void {
+  const others = read.filter((name) => name !== database);
+  if (others.length === 0) return;
+  throw new SetupError(
+    `FRESHET_MYSQL_URL names the database ${database}, but this warehouse reads ${others.join(" and ")}: set FRESHET_DATABASES=${database}, or use another data folder`,
+  );
+}

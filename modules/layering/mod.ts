@@ -5,3 +5,4 @@ export * from "./drift.ts";
 export * from "./narrow.ts";
 export * from "./routes.ts";
 export * from "./step.ts";
+export { StepReader } from "./step-reader.ts";

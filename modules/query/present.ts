@@ -55,7 +55,7 @@ function usual({ kind }: AnswerType, zone: Zone): Present {
   return kind === "hash" ? String : (value) => value;
 }
 
-function decimalText(units: NonNullable<Value>, scale: number): string {
+export function decimalText(units: NonNullable<Value>, scale: number): string {
   const digits = String(units)
     .replace("-", "")
     .padStart(scale + 1, "0");

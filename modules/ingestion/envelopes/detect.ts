@@ -3,6 +3,7 @@ import { BadRecord } from "../record.ts";
 import { readCanal } from "./canal.ts";
 import { readDebezium, readFlattenedDebezium } from "./debezium.ts";
 import type { Envelope } from "./envelope.ts";
+import { binlogIn, readFreshet } from "./freshet.ts";
 import { readMaxwell } from "./maxwell.ts";
 
 /** Tells which tool wrote a record, and reads it. */
@@ -15,6 +16,8 @@ export function readEnvelope(record: unknown): Envelope {
   if (payload.op !== undefined) return readDebezium(payload, (record as JsonObject).schema);
   if (payload.isDdl !== undefined || payload.es !== undefined) return readCanal(payload);
   if (type !== undefined) {
+    const binlog = binlogIn(payload);
+    if (binlog) return readFreshet(payload, binlog);
     const flattened = payload.after !== undefined || payload.before !== undefined;
     return flattened ? readFlattenedDebezium(payload) : readMaxwell(payload);
   }

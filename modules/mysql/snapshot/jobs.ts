@@ -1,0 +1,87 @@
+// The two ways in which a table is read: to copy its rows, and to find those that are gone.
+import type { Messages } from "../messages.ts";
+import { ModelRows, parseRow } from "../model-rows.ts";
+import { type Declared, fieldsOf, type Outlet } from "../outlet.ts";
+import type { Copy } from "../progress.ts";
+import { ScratchMap } from "../scratch.ts";
+import type { Clock } from "../server/clock.ts";
+import type { Server } from "../server/server.ts";
+import { scan } from "./scan.ts";
+
+export interface JobParts {
+  readonly server: Server;
+  readonly clock: Clock;
+  readonly outlet: Outlet;
+  readonly messages: Messages;
+  readonly signal: AbortSignal;
+}
+
+/**
+ * Logs a table's rows, each chunk as of a place in the binlog, from which the changes that are logged beside it
+ * take over. `copy` advances as they become durable. Gives false if it stopped short because `goesOn` said so.
+ */
+export async function copyRows(
+  { server, clock, outlet, messages, signal }: JobParts,
+  table: string,
+  copy: Copy,
+  { sinceMs, goesOn }: { sinceMs: number; goesOn: () => boolean },
+): Promise<boolean> {
+  const origin = `mysql:${server.database.name}.${table}`;
+  let reading = await clock.read(sinceMs);
+  let sending = Promise.resolve();
+  if (!copy.after) copy.rows = 0;
+  try {
+    for await (const { rows, cursor } of scan(server, table, outlet.policyFor(table), {
+      after: copy.after,
+    })) {
+      await sending;
+      sending = outlet.send(origin, messages.ofReading(table, "snapshot", reading, rows), signal).then(() => {
+        copy.after = cursor ?? copy.after;
+        copy.rows += rows.length;
+      });
+      // It is awaited after the next chunk has been read.
+      sending.catch(() => {});
+      if (!cursor) continue;
+      if (!goesOn()) return false;
+      reading = await clock.read(sinceMs);
+    }
+    return true;
+  } finally {
+    await sending;
+  }
+}
+
+/** Logs a delete for each key that the model has seen and the table no longer has. It is safe to repeat. */
+export async function sweepRows(
+  { server, clock, outlet, messages, signal }: JobParts,
+  { spec, generation }: Declared,
+  sinceMs: number,
+): Promise<void> {
+  const table = spec.name;
+  using gone = new ScratchMap();
+  for await (const keys of generation.sourceKeys(spec)) {
+    signal.throwIfAborted();
+    for (const key of keys) gone.add(key);
+  }
+  if (gone.size === 0) return;
+
+  // A row that is written after this wins over its delete.
+  const reading = await clock.read(sinceMs);
+  const model = new ModelRows(spec, generation.parts.zone);
+  for await (const { rows } of scan(server, table, outlet.policyFor(table), {
+    only: fieldsOf(spec, spec.key),
+  })) {
+    for (const row of rows) {
+      const key = model.keyOf(parseRow(row));
+      if (key !== null) gone.delete(key);
+    }
+  }
+  for (const page of gone.pages()) {
+    const rows = page.map(([key]) => JSON.stringify(model.rowWith(key)));
+    await outlet.send(
+      `mysql:${server.database.name}.${table}`,
+      messages.ofReading(table, "delete", reading, rows),
+      signal,
+    );
+  }
+}

@@ -1,0 +1,132 @@
+import { formatDate } from "../../calendar/mod.ts";
+import type { ColumnType, Value } from "../../model/mod.ts";
+import { jsonRows } from "../../query/mod.ts";
+import { keyOf } from "../../rows/mod.ts";
+import { ModelRows, parseRow } from "../model-rows.ts";
+import { type Declared, fieldsOf } from "../outlet.ts";
+import type { Policy } from "../row-writer.ts";
+import { ScratchMap, Spool } from "../scratch.ts";
+import type { Server } from "../server/server.ts";
+import { scan } from "../snapshot/scan.ts";
+import type { Mirror } from "./mirrors.ts";
+import type { Difference, TableReport } from "./report.ts";
+import { storedRows } from "./stored-rows.ts";
+import { Tally } from "./tally.ts";
+
+const DIFFERENCES_SHOWN_MAX = 100;
+
+/** A row on which the two sides did not agree when they were read. */
+interface Suspect extends Pick<Difference, "problem" | "reason"> {
+  readonly key: string | null;
+  readonly source?: Value[];
+  readonly warehouse?: Value[];
+}
+
+/** Holds one stored table against its source, row by row and in every column that it keeps. */
+export class Comparison {
+  readonly #columns: readonly (readonly [name: string, type: ColumnType])[];
+  readonly #model: ModelRows;
+  readonly #tally: Tally;
+  readonly #suspects = new Spool();
+
+  constructor(
+    readonly declared: Declared,
+    private readonly mirror: Mirror,
+  ) {
+    const { zone } = declared.generation.parts;
+    const { table, columns } = mirror;
+    this.#columns = [...columns].map(([name, own]) => [name, table.columns[own] as ColumnType]);
+    this.#model = new ModelRows(declared.spec, zone);
+    this.#tally = new Tally(this.#columns, [...columns.values()].indexOf(table.time ?? ""), zone);
+  }
+
+  async read(server: Server, policy: Policy, signal: AbortSignal): Promise<void> {
+    const { spec, generation } = this.declared;
+    using unmatched = new ScratchMap();
+    for await (const { rows } of scan(server, spec.name, policy, {
+      only: fieldsOf(spec, Object.keys(spec.columns)),
+    })) {
+      signal.throwIfAborted();
+      for (const row of rows) this.#readSource(row, unmatched);
+    }
+    const keyIn = keyOf(spec.key);
+    for await (const rows of storedRows(this.mirror, spec.key, generation, signal))
+      for (const row of rows) this.#match(keyIn(row) ?? "", this.#valuesOf(row), unmatched);
+    for (const page of unmatched.pages())
+      for (const [key, values] of page)
+        this.#suspect({ key, problem: "missing", source: JSON.parse(values) });
+  }
+
+  /** `wasWritten` tells the keys that changed after the reading began, which the two sides may have seen at different times. */
+  report(wasWritten: (key: string) => boolean): TableReport {
+    const differences: Difference[] = [];
+    let inFlight = 0;
+    for (const page of this.#suspects.pages()) {
+      for (const suspect of page.map((line): Suspect => JSON.parse(line))) {
+        const { key, source, warehouse } = suspect;
+        if (key !== null && wasWritten(key)) {
+          inFlight++;
+          continue;
+        }
+        if (source) this.#tally.add("source", source);
+        if (warehouse) this.#tally.add("warehouse", warehouse);
+        this.#tally.differ(source ?? warehouse ?? []);
+        if (differences.length < DIFFERENCES_SHOWN_MAX) differences.push(this.#describe(suspect));
+      }
+    }
+    const names = { table: this.declared.spec.name, stored_as: this.mirror.table.name };
+    return { ...names, in_flight: inFlight, ...this.#tally.report(), differences };
+  }
+
+  [Symbol.dispose](): void {
+    this.#suspects[Symbol.dispose]();
+  }
+
+  #readSource(text: string, into: ScratchMap): void {
+    const row = parseRow(text);
+    const read = this.#model.read(row);
+    if (typeof read === "string") {
+      this.#suspect({ key: this.#model.keyOf(row), problem: "unreadable", reason: read, source: [] });
+      return;
+    }
+    const source = this.#valuesOf(read.image);
+    if (!into.add(read.key, JSON.stringify(source)))
+      this.#suspect({ key: read.key, problem: "repeated", source });
+  }
+
+  #match(key: string, warehouse: Value[], unmatched: ScratchMap): void {
+    const source = unmatched.get(key);
+    unmatched.delete(key);
+    if (source === JSON.stringify(warehouse)) {
+      this.#tally.add("source", warehouse);
+      this.#tally.add("warehouse", warehouse);
+    } else if (source !== undefined)
+      this.#suspect({ key, problem: "changed", source: JSON.parse(source), warehouse });
+    else if (this.mirror.view !== "keepDeleted") this.#suspect({ key, problem: "extra", warehouse });
+  }
+
+  #valuesOf(row: Record<string, Value | undefined>): Value[] {
+    return this.#columns.map(([name]) => row[name] ?? null);
+  }
+
+  #suspect(suspect: Suspect): void {
+    this.#suspects.push(JSON.stringify(suspect));
+  }
+
+  #describe({ key, problem, reason, source, warehouse }: Suspect): Difference {
+    const day = this.#tally.dayOf(source ?? warehouse ?? []);
+    const found = {
+      key: key === null ? {} : this.#model.rowWith(key),
+      day: day === null ? null : formatDate(day),
+      problem,
+    };
+    if (!source || !warehouse) return { ...found, reason };
+    const { zone } = this.declared.generation.parts;
+    const columns = this.#columns.flatMap(([name, type], at) => {
+      if (source[at] === warehouse[at]) return [];
+      const rows = [{ source: source[at] ?? null, warehouse: warehouse[at] ?? null }];
+      return [[name, jsonRows({ columns: { source: type, warehouse: type }, rows, zone })[0]]];
+    });
+    return { ...found, columns: Object.fromEntries(columns) };
+  }
+}

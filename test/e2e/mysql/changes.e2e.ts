@@ -1,0 +1,152 @@
+import { describe, expect, test } from "bun:test";
+import { id, table } from "../../../modules/model/mod.ts";
+import { scratchFolder } from "../../support/warehouse.ts";
+import { mysqlFlavors, service } from "../support/services.ts";
+import { connect, db, eventually, follow, numbers, openDatabase, SALE, salesModel } from "./support.ts";
+
+const sell = (id, note = "a") =>
+  `INSERT INTO sale (id, amount, note, sold) VALUES (${id}, ${id}, '${note}', '2024-03-05')`;
+const snapshotsOf = async (freshet) =>
+  (await freshet.logged("sale")).filter(({ type }) => type === "snapshot");
+
+describe.each(mysqlFlavors())("%s", (flavor) => {
+  const open = async (setUp) => openDatabase((await service(flavor)).url, `${SALE}; ${setUp}`);
+
+  test.concurrent("rows keep their columns through ALTERs made while Freshet was down, with no new snapshot", async () => {
+    using folder = scratchFolder();
+    const settings = { FRESHET_DATA_DIR: folder.path };
+    await using database = await open(sell(1));
+    {
+      await using freshet = await follow(database.url, settings);
+      await freshet.sales();
+    }
+    const alterations = [
+      "ADD COLUMN gift VARCHAR(50) DEFAULT 'after' AFTER id",
+      "MODIFY gift VARCHAR(50) DEFAULT 'after' AFTER sold, MODIFY `note` VARCHAR(60) COMMENT 'not first' AFTER id",
+      "ADD (x INT UNSIGNED, y ENUM('a)', 'b')), ADD INDEX (sold), ADD `first` TEXT CHARACTER SET latin1 FIRST",
+      "CHANGE gift wrapping VARCHAR(50) FIRST, DROP x, /* ADD z INT, */ ALGORITHM = COPY",
+      "RENAME COLUMN y TO kind, DROP COLUMN `first`, DEFAULT CHARSET = gbk, ADD label VARCHAR(9)",
+      flavor === "mysql"
+        ? "ADD INDEX ((id + 1)), ADD hidden INT INVISIBLE"
+        : "ADD UNIQUE (wrapping, amount, id) USING HASH, ADD IF NOT EXISTS kind INT",
+    ];
+    for (const [at, clauses] of alterations.entries())
+      await database.sql(
+        `ALTER TABLE sale ${clauses}; ${sell(at + 2)}; UPDATE sale SET amount = amount + 1 WHERE id = 1`,
+      );
+
+    await using freshet = await follow(database.url, settings);
+    expect(await freshet.sales()).toEqual([
+      "1 700 a",
+      "2 200 a",
+      "3 300 a",
+      "4 400 a",
+      "5 500 a",
+      "6 600 a",
+      "7 700 a",
+    ]);
+    const inserted = (await freshet.logged("sale"))
+      .filter(({ type }) => type === "insert")
+      .map(({ row }) => row);
+    expect(inserted.slice(0, 2)).toMatchObject([
+      { gift: "after", note: "a" },
+      { gift: "after", note: "a" },
+    ]);
+    expect(await snapshotsOf(freshet)).toHaveLength(1);
+    expect((await freshet.status()).warnings).toEqual([]);
+  });
+
+  test.concurrent("an ALTER that changes what the model reads, or that is in no binlog, copies the table again", async () => {
+    await using database = await open(
+      `ALTER TABLE sale CHANGE note other VARCHAR(50); INSERT INTO sale VALUES (1, 1.55, 'b', NOW())`,
+    );
+    await using freshet = await follow(database.url);
+    expect(await freshet.sales()).toEqual(["1 155 null"]);
+    await database.sql("ALTER TABLE sale ADD note VARCHAR(50) DEFAULT 'a', MODIFY amount DECIMAL(10, 1)");
+    expect(await freshet.sales()).toEqual(["1 160 a"]);
+    await database.sql("ALTER TABLE sale CHANGE note other VARCHAR(50), CHANGE other note VARCHAR(50)");
+    expect(await freshet.sales()).toEqual(["1 160 b"]);
+
+    await database.sql(
+      `SET sql_log_bin = 0; ALTER TABLE sale ADD unlogged INT FIRST; SET sql_log_bin = 1; ${sell(2)}; DELETE FROM sale WHERE id = 1`,
+    );
+    expect(await freshet.sales()).toEqual(["2 200 a"]);
+    expect((await freshet.status()).warnings).toEqual([
+      expect.stringContaining("sale could not be matched with its columns"),
+    ]);
+  });
+
+  test.concurrent("TRUNCATE, a swap by RENAME, and DROP take their rows with them", async () => {
+    await using database = await open(`${sell(1)}; ${sell(2)}`);
+    await using freshet = await follow(database.url);
+    await freshet.sales();
+    await database.sql(`TRUNCATE sale; ${sell(2, "again")}; ${sell(3)}`);
+    expect(await freshet.sales()).toEqual(["2 200 again", "3 300 a"]);
+    await database.sql(`CREATE TABLE _sale_new LIKE sale; ALTER TABLE _sale_new ADD extra INT FIRST;
+      INSERT INTO _sale_new SELECT 0, id, amount * 2, note, sold FROM sale WHERE id = 3;
+      RENAME TABLE sale TO _sale_old, _sale_new TO sale; DROP TABLE _sale_old; ${sell(4)}`);
+    expect(await freshet.sales()).toEqual(["3 600 a", "4 400 a"]);
+    await database.sql(`DROP TABLE sale; CREATE TABLE sale AS SELECT 5 AS id, 'made' AS note`);
+    expect(await freshet.sales()).toEqual(["5 null made"]);
+    expect((await freshet.status()).warnings).toEqual([]);
+    await database.sql(`DROP DATABASE ${database.name}`);
+    await eventually(
+      () => freshet.stored(salesModel().tables[0]),
+      (rows) => rows.length === 0,
+    );
+  });
+
+  test.concurrent("only what commits is taken, however large, and an XA transaction may span a restart", async () => {
+    using folder = scratchFolder();
+    const settings = { FRESHET_DATA_DIR: folder.path };
+    await using database = await open(`CREATE TABLE plain (id INT) ENGINE = MyISAM; ${sell(1)}`);
+    using pending = await connect(database.url);
+    const xid = (name) => `'${database.name}${name}'`;
+    const prepare = (name, statement) =>
+      `XA START ${xid(name)}; ${statement}; XA END ${xid(name)}; XA PREPARE ${xid(name)}`;
+    {
+      await using freshet = await follow(database.url, settings);
+      await freshet.sales();
+      await database.sql(`BEGIN; ${sell(2)}; ROLLBACK;
+        BEGIN; ${sell(3)}; SAVEPOINT s; ${sell(4)}; INSERT INTO plain VALUES (1); ROLLBACK TO s; ${sell(5)}; COMMIT;
+        ${prepare("a", sell(6))}; XA ROLLBACK ${xid("a")}`);
+      await pending.sql(prepare("b", "UPDATE sale SET note = 'prepared' WHERE id = 1"));
+      await freshet.post("/v1/mysql/snapshot?table=sale");
+      await database.sql(`${prepare("c", sell(7))}; XA COMMIT ${xid("c")}`);
+      expect(await freshet.sales()).toEqual(["1 100 a", "3 300 a", "5 500 a", "7 700 a"]);
+    }
+    await pending.sql(`XA COMMIT ${xid("b")}`);
+    await using freshet = await follow(database.url, settings);
+    expect(await freshet.sales()).toEqual(["1 100 prepared", "3 300 a", "5 500 a", "7 700 a"]);
+
+    await database.sql(`BEGIN; INSERT INTO sale SELECT n + 10, 1, 'many', NOW() FROM ${numbers(10_000)};
+      UPDATE sale SET id = id + 1 WHERE id > 10 ORDER BY id DESC; COMMIT`);
+    expect((await freshet.sales()).slice(4)).toEqual(
+      Array.from({ length: 10_000 }, (_, at) => `${at + 12} 100 many`),
+    );
+    expect((await freshet.status()).warnings).toEqual([]);
+  });
+
+  test.concurrent("what the binlog leaves out is fetched: statements, partial rows and cascades", async () => {
+    const lines = table("dwd_line", {
+      grain: "one row per line",
+      from: db.table("line", { key: "id", columns: { id: id(), sale: id() } }),
+    });
+    await using database = await open(`${sell(1)}; ${sell(2)};
+      CREATE TABLE line (id INT PRIMARY KEY, sale INT, FOREIGN KEY (sale) REFERENCES sale (id) ON DELETE CASCADE ON UPDATE CASCADE);
+      INSERT INTO line VALUES (10, 1), (20, 2)`);
+    await using freshet = await follow(database.url, {}, salesModel([lines]));
+    await freshet.sales();
+    await database.sql("SET binlog_format = 'STATEMENT'; UPDATE sale SET note = 'stated'");
+    expect(await freshet.sales()).toEqual(["1 100 stated", "2 200 stated"]);
+    await database.sql("SET binlog_row_image = 'MINIMAL'; UPDATE sale SET amount = 9 WHERE id = 1");
+    expect(await freshet.sales()).toEqual(["1 900 stated", "2 200 stated"]);
+    expect((await freshet.status()).warnings).toEqual([
+      expect.stringContaining("binlog_format = 'ROW'"),
+      expect.stringContaining("binlog_row_image = 'FULL'"),
+    ]);
+    await database.sql("DELETE FROM sale WHERE id = 1; UPDATE sale SET id = 3");
+    await freshet.sales();
+    expect(await freshet.stored(lines)).toMatchObject([{ id: "20", sale: "3" }]);
+  });
+});

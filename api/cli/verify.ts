@@ -32,19 +32,17 @@ export function addVerify(program: Command, settings: () => Settings): void {
 }
 
 async function ask<T>(settings: Settings, path: string, tables: readonly string[]): Promise<T> {
-  if (!settings.mysql)
-    throw new SetupError(
-      "Set FRESHET_MYSQL_URL to the source database, such as mysql://user:password@127.0.0.1:3306/shop",
-    );
+  const named = tables.map((table) => `table=${encodeURIComponent(table)}`).join("&");
   const client = await Client.connect(settings);
   try {
-    const response = await client.call(
-      `/v1/mysql/${path}${tables.map((table) => `table=${encodeURIComponent(table)}`).join("&")}`,
-      "",
-    );
-    const answer = (await response.json()) as T & { error?: { message: string } };
-    if (answer.error) throw new SetupError(answer.error.message);
-    return answer;
+    const { endpoints } = await client.json<{ endpoints: string[] }>("/");
+    if (!endpoints.some((endpoint) => endpoint.includes("/v1/mysql/")))
+      throw new SetupError(
+        "Freshet has no source database: set FRESHET_MYSQL_URL, for the server too if one is running",
+      );
+    const { data, error } = await client.json<{ data: T; error?: Error }>(`/v1/mysql/${path}${named}`, "");
+    if (error) throw new SetupError(error.message);
+    return data;
   } finally {
     await client.close();
   }

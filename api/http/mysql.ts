@@ -5,6 +5,7 @@ import { reasonOf } from "../../modules/links/mod.ts";
 import type { Collector, Verify } from "../../modules/mysql/mod.ts";
 import { suggest } from "../../modules/query/mod.ts";
 import { ApiError } from "./errors.ts";
+import { wantsToWait } from "./requests.ts";
 
 export const MYSQL_ENDPOINTS = ["POST /v1/mysql/snapshot", "POST /v1/mysql/verify"];
 
@@ -25,8 +26,9 @@ export function mysqlRoutes({ collector, verify, start }: MysqlParts): Hono {
       const tables = chosen(context, await collector.tables(), "that Freshet reads from the database", [
         "wait",
       ]);
+      const waits = wantsToWait(context);
       await collector.snapshot(tables);
-      if (context.req.query("wait") !== "true") return context.json({ tables }, 202);
+      if (!waits) return context.json({ data: { tables }, meta: {} }, 202);
       return patiently(context, (signal) => collector.catchUp(tables, signal).then(() => ({ tables })));
     })
     .post("/v1/mysql/verify", (context) => {
@@ -58,7 +60,10 @@ async function patiently(
   work: (signal: AbortSignal) => Promise<object>,
 ): Promise<Response> {
   const abandoned = new AbortController();
-  const answer = work(AbortSignal.any([context.req.raw.signal, abandoned.signal]));
+  const answer = work(AbortSignal.any([context.req.raw.signal, abandoned.signal])).then((data) => ({
+    data,
+    meta: {},
+  }));
   const soon = (awaited: Promise<object>): Promise<object | null> =>
     Promise.race([awaited, setTimeout(SILENCE_MS_MAX, null, { ref: false })]);
   const quick = await soon(answer);

@@ -11,7 +11,8 @@ export const openMysql: OpenExtension = async ({ settings, warehouse, control, p
   const routes = control.shelf<{ kind: string }>("routes");
   const destination: Destination = {
     source,
-    generations: () => [warehouse],
+    generations: () =>
+      warehouse.generations.filter(({ pipeline }) => pipeline.routes.reads(source.name, address.database)),
     take: (origin, slices) =>
       warehouse.intake.takeRecords(
         { source: source.name, receivedMs: Date.now(), origin, snapshot: null },

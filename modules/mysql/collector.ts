@@ -7,7 +7,7 @@ import { Progress } from "./progress.ts";
 import type { Address } from "./server/address.ts";
 import { readCatalog } from "./server/catalog.ts";
 import { Database, errnoOf, isDown } from "./server/database.ts";
-import type { Session } from "./session.ts";
+import { heedRoutes, type Session } from "./session.ts";
 import { type MysqlStatus, statusOf } from "./status.ts";
 
 const RETRY_MS = 2000;
@@ -83,6 +83,7 @@ export class Collector {
   /** Resolves once all that these tables hold now can be queried. */
   async catchUp(tables: readonly string[], signal: AbortSignal): Promise<void> {
     const { session } = this;
+    await heedRoutes(session.parts);
     const end = await this.ask(({ parts }) => parts.server.end());
     while (!session.hasLogged(tables, end)) {
       await setTimeout(POLL_MS, null, { signal });

@@ -41,6 +41,8 @@ export async function openSession(
     const epoch = saved && !why ? saved : await beginEpoch(parts);
     session = new Session({ ...parts, epoch }, await readCatalog(server));
     await session.opened;
+    for (const table of parts.outlet.keyless.filter((name) => epoch.checkpoint.tables.has(name)))
+      parts.warn(`${table} is not read, since the model declares no key for it`);
     return session;
   } catch (error) {
     database.close();

@@ -41,6 +41,15 @@ export class Outlet {
   }
 
   get declared(): Declared[] {
+    return this.#all.filter(({ spec }) => !spec.keyless);
+  }
+
+  /** The model could not tell which of such a table's rows a change is to. */
+  get keyless(): string[] {
+    return this.#all.flatMap(({ spec }) => (spec.keyless ? spec.name : []));
+  }
+
+  get #all(): Declared[] {
     const { source, generations } = this.destination;
     return generations().flatMap((generation) =>
       generation.parts.model.sourceTables

@@ -151,7 +151,8 @@ export async function heedRoutes({
   outlet,
   progress,
 }: Pick<SessionParts, "outlet" | "progress">): Promise<void> {
-  const ignored = new Set((await outlet.destination.ignoredTables()).filter((table) => !outlet.knows(table)));
+  const named = [...(await outlet.destination.ignoredTables()), ...outlet.keyless];
+  const ignored = new Set(named.filter((table) => !outlet.knows(table)));
   for (const table of progress.ignored.difference(ignored)) progress.owe(table, "snapshot");
   progress.ignored = ignored;
 }

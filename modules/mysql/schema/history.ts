@@ -99,7 +99,10 @@ export class History {
     // A new column's default, a rounding or a swap of names changes every row, with no events in the binlog.
     const changes = (column: string): boolean =>
       altered.vacated.includes(column) || meaningOf(before, column) !== meaningOf(altered.table, column);
-    if (this.parts.columnsRead(name).values().some(changes)) this.parts.owe(name, "snapshot");
+    const read = [...this.parts.columnsRead(name)];
+    const all = [...before.columns, ...altered.table.columns].map((column) => column.name);
+    if (read.some(changes)) this.parts.owe(name, "snapshot");
+    else if (read.length === 0 && all.some(changes)) this.parts.owe(name, "repair");
   }
 
   #set(name: string, table: Table | null | undefined): void {

@@ -65,7 +65,11 @@ export async function follow(url, settings = {}, declared = salesModel()) {
     throw error;
   }
   const status = async () => (await api.get("/v1/status")).mysql;
-  const verify = async () => (await api.post("/v1/mysql/verify")).json();
+  const verify = async () => {
+    const { data, error } = await (await api.post("/v1/mysql/verify")).json();
+    if (error) throw new Error(error.message);
+    return data;
+  };
   const stored = (table) => warehouse.parts.sink.query(wholeTable(table, warehouse.parts.zone));
 
   /** Every row that the collector has logged for a table, with the type of its message. */
@@ -89,9 +93,7 @@ export async function follow(url, settings = {}, declared = salesModel()) {
     async sales() {
       const report = await verify();
       if (!report.ok)
-        throw new Error(
-          `They differ: ${JSON.stringify(report.error ?? report.tables.map((one) => one.differences))}`,
-        );
+        throw new Error(`They differ: ${JSON.stringify(report.tables.map((one) => one.differences))}`);
       return (await stored(sales))
         .sort((a, b) => a.id - b.id)
         .map(({ id, amount, note }) => `${id} ${amount} ${note}`);

@@ -43,6 +43,7 @@ test.each(Object.keys(RUNTIMES))(
       here.file("user_info.csv", 'id,E-Mail,Nick Name\n1,SECRET,SECRET\n2,SECRET\n3,"SECRET,x'),
     ];
     const { code, stdout, stderr } = await here.run([...files, "--encoding", "gbk"], RUNTIMES[runtime]);
+    expect(stdout).toContain("The model does not read email, nick_name");
     expect(stdout).toContain("In all: 6 accepted, 3 rejected");
     expect(stderr).toContain(
       `${orders}: Cannot read order_info 1: total_amount must be a decimal, got "x" (line 3)`,

@@ -1,6 +1,15 @@
 import { resolve } from "node:path";
 import { type Destination, InputFile, packPart } from "../../modules/files/mod.ts";
-import { Contents, type Part, partsOf, type ReadingOptions } from "../../modules/ingestion/mod.ts";
+import {
+  Contents,
+  type Layout,
+  type Part,
+  partsOf,
+  type ReadingOptions,
+  recordsIn,
+  rowIn,
+} from "../../modules/ingestion/mod.ts";
+import { ROW_KEY_FIELD } from "../../modules/model/mod.ts";
 import type { Receipt } from "../../modules/runtime/mod.ts";
 import type { DateReply } from "../http/import.ts";
 import type { Client } from "./client.ts";
@@ -13,6 +22,8 @@ export class FileImport {
   readonly receipt: Receipt = { accepted: 0, rejected: 0, usable: 0, errors: [] };
   /** Set for the rows of a table. */
   date: DateReply | undefined;
+  /** Fields of the first row that the model does not read, among which a misspelt name would be. */
+  unread: string[] | undefined;
 
   constructor(
     private readonly client: Client,
@@ -34,7 +45,8 @@ export class FileImport {
     const digest = layout && (await contents.digest());
     bar.begin("Importing");
 
-    await inTurn(partsOf(contents, layout, this.options), async (packed) => {
+    await inTurn(partsOf(contents, layout, this.options), async (packed, part) => {
+      if (layout) this.unread ??= unreadIn(part, layout);
       // Not sooner, so that a file that is refused whole keeps no date.
       if (digest && !this.date) {
         const chosen = new URLSearchParams(asOf === undefined ? {} : { as_of: asOf });
@@ -53,17 +65,23 @@ export class FileImport {
   }
 }
 
+function unreadIn(part: Part, { fields }: Layout): string[] {
+  const [first] = recordsIn(part);
+  const names = Object.keys(rowIn(first?.text ?? "") ?? {});
+  return names.filter((name) => name !== ROW_KEY_FIELD && !Object.hasOwn(fields, name));
+}
+
 /** Makes the next part while the last is being taken. They go one at a time, as the later of a key's two rows must win. */
 async function inTurn(
   parts: AsyncIterable<Part>,
-  send: (packed: Uint8Array) => Promise<void>,
+  send: (packed: Uint8Array, part: Part) => Promise<void>,
 ): Promise<void> {
   let sending = Promise.resolve();
   try {
     for await (const part of parts) {
       const packed = packPart(part);
       await sending;
-      sending = send(packed);
+      sending = send(packed, part);
       sending.catch(() => {});
     }
   } finally {

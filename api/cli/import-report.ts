@@ -35,11 +35,13 @@ export function summaryOf(receipts: readonly Receipt[]): string {
   return `${total("accepted")} accepted, ${total("rejected")} rejected`;
 }
 
-export function printOutcome({ path, destination, receipt, date }: FileImport): void {
+export function printOutcome({ path, destination, receipt, date, unread = [] }: FileImport): void {
   const asOf = date ? `, as of ${date.as_of}` : "";
   console.log(printable(`${path} -> ${destination.name}: ${summaryOf([receipt])}${asOf}`));
   if (date?.repeat)
     console.log("  It was imported before, so later changes to its rows stand. --as-of now overrides them");
+  if (unread.length > 0 && !date?.warnings)
+    console.log(printable(`  The model does not read ${unread.join(", ")}`));
   for (const warning of date?.warnings ?? []) console.error(printable(`Warning: ${warning}`));
   for (const { reason } of receipt.errors) console.error(printable(`${path}: ${reason}`));
   const unshown = receipt.rejected - receipt.errors.length;

@@ -6,6 +6,7 @@ export * from "./bodies/json-records.ts";
 export * from "./bodies/layout.ts";
 export * from "./bodies/options.ts";
 export * from "./bodies/parts.ts";
+export { rowIn } from "./bodies/row-keys.ts";
 export * from "./bodies/slices.ts";
 export { base64Decimal } from "./envelopes/debezium-schema.ts";
 export * from "./envelopes/detect.ts";

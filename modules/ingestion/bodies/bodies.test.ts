@@ -94,7 +94,16 @@ describe("CSV", () => {
     expect((await rows(mixed, SALES, { date_order: "dmy" }))[2]).toContain("does not fit --date-order dmy");
   });
 
-  test("so does a mark before three digits", async () => {
+  test("a last row of totals, and a count of days, are refused by name", async () => {
+    expect(await column("id", "id,total,at\n1,2,45356.5\n2,3,\nTotal,5,\n,,\n", SALES)).toEqual([
+      expect.stringContaining("count of days"),
+      "2",
+      expect.stringContaining("row of totals"),
+    ]);
+    expect(await column("note", "note,total\nShell,2\nTotal,5", KEYLESS)).toEqual(["Shell", "Total"]);
+  });
+
+  test("an option also settles a mark before three digits", async () => {
     const totals = (csv, options) => column("total", csv, SALES, options);
     expect(await totals("id\ttotal\n1\t1.200\n2\t0,5")).toEqual(["1200", "0.5"]);
     expect(await totals('id,total\n1,"1,200"\n2,0.5')).toEqual(["1200", 0.5]);

@@ -21,6 +21,8 @@ const HABITS: Partial<Record<ColumnType["kind"], Habit>> = {
   decimal: NUMBERS,
   integer: NUMBERS,
 };
+/** Workbooks count from 1900 or from 1904, and a CSV does not say which. */
+const DAY_COUNT = /^\d{5}(?:[.,]\d+)?$/;
 /** No date or number is longer. */
 const CELL_LENGTH_MAX = 80;
 
@@ -74,6 +76,10 @@ export class Habits {
   #read(column: Column, cell: string, usual: (cell: string) => string | null): string {
     const { field, habit } = column;
     const readings = habit.readings(cell);
+    if (habit === DATES && DAY_COUNT.test(cell))
+      throw new BadRecord(
+        `${field} is ${cell}, a spreadsheet's count of days: format the column as dates and save it again`,
+      );
     // The column's own reader says what is wrong with it.
     if (readings.size === 0) return cell;
     const chosen = this.options[habit.option];

@@ -4,6 +4,7 @@ import type { Contents } from "./contents.ts";
 import { cellReader } from "./csv-cells.ts";
 import { Habits } from "./csv-habits.ts";
 import { findHeader, type Header } from "./csv-header.ts";
+import { numberReadings } from "./csv-numbers.ts";
 import { type CsvRow, CsvRows, isFilled } from "./csv-rows.ts";
 import type { Layout } from "./layout.ts";
 import type { ReadingOptions } from "./options.ts";
@@ -11,6 +12,7 @@ import type { ReadingOptions } from "./options.ts";
 const PART_CHARS = 4 * 2 ** 20;
 /** Even an empty record takes memory. */
 const RECORD_CHARS_LEAST = 200;
+const TOTALS = /^(?:(?:grand )?totals?|sum|summe|gesamt|合计|总计|合計|總計)[:：]?$/i;
 
 /** Turns CSV into rows as JSON objects, so that they take the same way as any other bare row. */
 export async function* csvRecords(
@@ -24,6 +26,7 @@ export async function* csvRecords(
   const toRecord = recordMaker(header, layout, habits, options);
   let part: RawRecord[] = [];
   let chars = 0;
+  let last: CsvRow | undefined;
   for await (const rows of rowsUnder(header, contents)) {
     let records = rows.map(toRecord);
     if (habits.wantsSurvey) {
@@ -31,14 +34,27 @@ export async function* csvRecords(
       records = rows.map(toRecord);
     }
     for (const record of records) {
+      if (chars >= PART_CHARS) {
+        yield part;
+        [part, chars] = [[], 0];
+      }
       part.push(record);
       chars += Math.max(record.text.length, RECORD_CHARS_LEAST);
-      if (chars < PART_CHARS) continue;
-      yield part;
-      [part, chars] = [[], 0];
     }
+    last = rows.at(-1) ?? last;
   }
-  yield part;
+  const problem = "it is a row of totals, which would count every other row twice";
+  yield last && isTotals(last) ? part.with(-1, { ...toRecord(last), problem }) : part;
+}
+
+/** A word such as Total, and otherwise only numbers and gaps. */
+function isTotals({ cells }: CsvRow): boolean {
+  const [label = "", ...others] = cells.filter(isFilled);
+  return (
+    TOTALS.test(label.trim()) &&
+    !cells.every(isFilled) &&
+    others.every((cell) => numberReadings(cell.trim()).size > 0)
+  );
 }
 
 /** Leaves out empty rows, and the header where joined files repeat it. */

@@ -54,7 +54,8 @@ export class RowKeys implements Disposable {
   }
 }
 
-function rowIn(text: string): JsonObject | null {
+/** Null unless the text is a JSON object. */
+export function rowIn(text: string): JsonObject | null {
   if (nestsDeeperThan(NESTING_MAX, text)) return null;
   try {
     const row: unknown = mayHoldLongNumber(text) ? parseCarefully(text) : JSON.parse(text);

@@ -19,7 +19,10 @@ export const openFiles: OpenExtension = async (parts) => {
   return {
     routes: importRoutes(warehouse, dates).route("/", hasApplog ? applogRoutes(warehouse) : new Hono()),
     endpoints: hasApplog ? ["GET /applog", "POST /applog"] : [],
-    status: () => ({ tail: tails.map(({ status }, index) => ({ ...settings.tail[index], ...status })) }),
+    async status() {
+      const statuses = await Promise.all(tails.map((tail) => tail.status()));
+      return { tail: statuses.map((status, index) => ({ ...settings.tail[index], ...status })) };
+    },
     start() {
       // A warehouse that fails reports that itself.
       for (const tail of tails)

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { BadBody, knownAs, type Layout, undeclaredLayout } from "../../ingestion/mod.ts";
+import { BadBody, type Layout, nameFinder, undeclaredLayout } from "../../ingestion/mod.ts";
 import type { SourceSpec } from "../../model/mod.ts";
 import { suggest } from "../../query/mod.ts";
 
@@ -58,7 +58,8 @@ function namesIn(file: string): string[] {
 function namedBy(names: readonly string[], choices: readonly Destination[]): Destination {
   const shortName = ({ name, layout }: Destination): string => layout?.table ?? name;
   for (const name of names) {
-    const [found, ...others] = choices.filter((choice) => knownAs(name, [shortName(choice)]));
+    const meant = nameFinder(choices.map(shortName))(name);
+    const [found, ...others] = choices.filter((choice) => shortName(choice) === meant);
     if (found && others.length === 0) return found;
     if (found)
       throw new BadBody(

@@ -1,6 +1,6 @@
 import { type Lines, RECORD_BYTES_MAX, wholeLines } from "../../ingestion/mod.ts";
 import { type Bookmark, holdsIn, MARK_BYTES, markOf } from "./bookmark.ts";
-import type { Sighting } from "./listing.ts";
+import { inodeOf, type Sighting, sight } from "./listing.ts";
 import { LogFile } from "./log-file.ts";
 
 /** One turn can tell whether a line is too long. */
@@ -26,15 +26,17 @@ export class Followed {
     return this.readAt !== versionOf(this.seen);
   }
 
-  /** A compressed file counts whole until it is finished. */
-  get bytesBehind(): number {
-    if (this.seen.path.endsWith(".gz")) return this.hasNews ? this.seen.size : 0;
-    return Math.max(0, this.seen.size - this.bookmark.offset);
+  /** Looks again, since no scan runs while the warehouse holds a reader back. A compressed file counts whole until it is finished. */
+  async bytesBehind(): Promise<number> {
+    const now = await sight(this.seen.path, false);
+    const { size } = now?.inode === this.seen.inode ? now : this.seen;
+    if (this.seen.path.endsWith(".gz")) return this.hasNews ? size : 0;
+    return size < this.bookmark.offset ? size : size - this.bookmark.offset;
   }
 
   /** For a file that has lost its name: whether it is still open here, and may have more to give. */
   async lingers(): Promise<boolean> {
-    const stats = await this.#file?.file.handle.stat();
+    const stats = await this.#file?.input.handle.stat();
     if (!stats) return false;
     this.isLost = true;
     this.seen = { ...this.seen, size: stats.size, modifiedMs: Math.floor(stats.mtimeMs), isRotated: true };
@@ -46,19 +48,17 @@ export class Followed {
    * False if the file no longer holds what was read from it.
    */
   async readSome(deliver: (lines: Lines) => Promise<unknown>): Promise<boolean> {
-    const [version, isFinished] = [versionOf(this.seen), isRetired(this.seen)];
+    const [version, isFinal] = [versionOf(this.seen), isFinished(this.seen)];
     const { offset, head, before } = this.bookmark;
-    const isChecked = this.#file?.file.isGzip;
-    this.#file ??= await LogFile.open(this.seen.path);
-    const file = this.#file;
-    if (!isChecked && !(await holdsIn(this.bookmark, file, await file.read(0, MARK_BYTES)))) return false;
+    const file = await this.#checkedFile();
+    if (!file) return false;
     // Checked again in one read with what is new, so that no truncation can come between them.
     const known = Math.min(offset, MARK_BYTES);
     const bytes = await file.read(offset - known, known + TURN_BYTES);
     if (markOf(bytes.subarray(0, known)) !== before) return false;
 
     const isEnd = bytes.length < known + TURN_BYTES;
-    const isLast = isEnd && (isFinished || file.file.isGzip);
+    const isLast = isEnd && (isFinal || file.input.isGzip);
     const { lines, used, place } = wholeLines(bytes.subarray(known), this.bookmark, isLast);
     if (lines.bytes.length > 0) await deliver(lines);
     const read = bytes.subarray(0, known + used);
@@ -83,12 +83,22 @@ export class Followed {
     this.#file = null;
     await file?.[Symbol.asyncDispose]();
   }
+
+  /** Null if the name has passed to another file since it was seen, or the bookmark no longer holds. */
+  async #checkedFile(): Promise<LogFile | null> {
+    // Going back in a compressed file would inflate it all again.
+    if (this.#file?.input.isGzip) return this.#file;
+    this.#file ??= await LogFile.open(this.seen.path);
+    const file = this.#file;
+    if (inodeOf(await file.input.handle.stat({ bigint: true })) !== this.seen.inode) return null;
+    return (await holdsIn(this.bookmark, file, await file.read(0, MARK_BYTES))) ? file : null;
+  }
 }
 
 const isQuiet = ({ modifiedMs }: Sighting): boolean => Date.now() - modifiedMs > QUIET_MS;
 
 /** Nobody will finish its last line. */
-const isRetired = (seen: Sighting): boolean => seen.isRotated && isQuiet(seen);
+const isFinished = (seen: Sighting): boolean => seen.isRotated && isQuiet(seen);
 
 /** Changes whenever there may be more to read. */
-export const versionOf = (seen: Sighting): string => `${seen.size} ${seen.modifiedMs} ${isRetired(seen)}`;
+export const versionOf = (seen: Sighting): string => `${seen.size} ${seen.modifiedMs} ${isFinished(seen)}`;

@@ -1,3 +1,4 @@
+import type { BigIntStats } from "node:fs";
 import { glob, opendir, readdir, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { fileProblem } from "../input-file.ts";
@@ -47,12 +48,14 @@ export async function sight(path: string, isRotated: boolean, report?: Report): 
     const stats = await stat(path, { bigint: true });
     if (!stats.isFile()) return null;
     const [size, modifiedMs, changedMs] = [Number(stats.size), Number(stats.mtimeMs), Number(stats.ctimeMs)];
-    return { path, inode: `${stats.dev}:${stats.ino}`, size, modifiedMs, changedMs, isRotated };
+    return { path, inode: inodeOf(stats), size, modifiedMs, changedMs, isRotated };
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ENOENT") report?.(path, fileProblem(error) ?? `${error}`);
     return null;
   }
 }
+
+export const inodeOf = ({ dev, ino }: BigIntStats): string => `${dev}:${ino}`;
 
 /** The deepest folder that holds all that the pattern can match. */
 export function baseOf(pattern: string): string {

@@ -5,7 +5,7 @@ import { bytesAt, InputFile } from "../input-file.ts";
 export class LogFile implements AsyncDisposable {
   #inflating: { chunks: AsyncGenerator<Buffer>; held: Buffer[]; start: number; end: number } | undefined;
 
-  private constructor(readonly file: InputFile) {}
+  private constructor(readonly input: InputFile) {}
 
   static async open(path: string): Promise<LogFile> {
     return new LogFile(await InputFile.open(path));
@@ -13,20 +13,20 @@ export class LogFile implements AsyncDisposable {
 
   /** Fewer than `length` bytes only at the end. */
   async read(from: number, length: number): Promise<Buffer> {
-    if (this.file.isGzip) return this.#inflate(from, length);
-    const { size } = await this.file.handle.stat();
-    return bytesAt(this.file.handle, from, Math.max(0, Math.min(length, size - from)));
+    if (this.input.isGzip) return this.#inflate(from, length);
+    const { size } = await this.input.handle.stat();
+    return bytesAt(this.input.handle, from, Math.max(0, Math.min(length, size - from)));
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
     await this.#inflating?.chunks.return(null);
-    await this.file[Symbol.asyncDispose]();
+    await this.input[Symbol.asyncDispose]();
   }
 
   async #inflate(from: number, length: number): Promise<Buffer> {
     if (!this.#inflating || from < this.#inflating.start) {
       await this.#inflating?.chunks.return(null);
-      this.#inflating = { chunks: this.file.chunks(), held: [], start: 0, end: 0 };
+      this.#inflating = { chunks: this.input.chunks(), held: [], start: 0, end: 0 };
     }
     const window = this.#inflating;
     while (window.end < from + length) {

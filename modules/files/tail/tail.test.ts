@@ -23,6 +23,7 @@ function logs() {
     async start() {
       const deliver = async (_path, lines) => {
         if (own.refuse) throw new Error("The disk is full");
+        await own.whileDelivering?.();
         for (const { text, line, problem } of recordsIn(lines))
           own.got.push(`${problem ? "bad" : text}@${line}`);
       };
@@ -37,7 +38,8 @@ function logs() {
     },
     stop: () => own.tail.close(),
     async until(holds) {
-      for (const giveUpMs = Date.now() + 60_000; !holds() && Date.now() < giveUpMs; ) await Bun.sleep(10);
+      for (const giveUpMs = Date.now() + 60_000; !(await holds()) && Date.now() < giveUpMs; )
+        await Bun.sleep(10);
     },
     /** Exactly these have come since the last call. */
     async receives(...expected) {
@@ -62,8 +64,8 @@ test.concurrent("follows old and new files, waits for a half-written line, and r
   fs.utimesSync(log.at("a.log.1"), 1, 1);
   await log.start();
   await log.receives("a1@1", "a3@3");
-  await log.until(() => log.tail.status.bytes_behind === 1);
-  expect(log.tail.status).toEqual({ files: 1, bytes_behind: 1, errors: {} });
+  await log.until(async () => (await log.tail.status()).bytes_behind === 1);
+  expect(await log.tail.status()).toEqual({ files: 1, bytes_behind: 1, errors: {} });
   log.add("b.log", "b1\r\n");
   await log.receives("b1@1");
   await log.stop();
@@ -110,7 +112,7 @@ test.concurrent("a writer may go on in a file that was moved away", async () => 
   await log.start();
   await log.receives("1@1");
   fs.renameSync(log.at("a.log"), log.at("../moved"));
-  await log.until(() => log.tail.status.files === 0);
+  await log.until(async () => (await log.tail.status()).files === 0);
   log.add("../moved", "2\n");
   await log.receives("2@2");
 });
@@ -158,10 +160,10 @@ test.concurrent("a file that cannot be read is reported once, holds back no othe
   log.add("b.log", "b\n");
   await log.start();
   await log.receives("b@1");
-  expect(log.tail.status.errors).toEqual({ [log.at("a.log")]: expect.stringContaining("gzip") });
+  expect((await log.tail.status()).errors).toEqual({ [log.at("a.log")]: expect.stringContaining("gzip") });
   fs.writeFileSync(log.at("a.log"), "a\n");
   await log.receives("a@1");
-  expect([log.tail.status.errors, log.warnings.length]).toEqual([{}, 1]);
+  expect([(await log.tail.status()).errors, log.warnings.length]).toEqual([{}, 1]);
 });
 
 test.concurrent("the position does not pass lines that were not taken", async () => {
@@ -174,4 +176,21 @@ test.concurrent("the position does not pass lines that were not taken", async ()
   log.refuse = false;
   await log.start();
   await log.receives("1@1");
+});
+
+test.concurrent("a file that is rotated while it waits for its turn is still read", async () => {
+  await using log = logs();
+  log.add("a.log", "a\n");
+  fs.utimesSync(log.at("a.log"), 1, 1);
+  log.whileDelivering = async () => {
+    log.whileDelivering = null;
+    log.add("b.log", "b2\n");
+    expect((await log.tail.status()).bytes_behind).toBe(8);
+    fs.renameSync(log.at("b.log"), log.at("b.log.1"));
+    log.add("b.log", "new\n");
+  };
+  log.add("b.log", "b1\n");
+  await log.start();
+  await log.receives("a@1", "b1@1", "b2@2", "new@1");
+  expect(log.warnings).toEqual([]);
 });

@@ -28,7 +28,7 @@ export interface TailParts {
 
 export interface TailStatus {
   readonly files: number;
-  /** As of the last look, and with any half-written lines. */
+  /** With any half-written lines. */
   readonly bytes_behind: number;
   /** What cannot be read, and why. */
   readonly errors: Record<string, string>;
@@ -61,11 +61,12 @@ export class Tail {
     return new Tail(parts, set, positions, problems);
   }
 
-  get status(): TailStatus {
+  async status(): Promise<TailStatus> {
     const { files } = this.set;
+    const behind = await Promise.all(files.map((file) => file.bytesBehind()));
     return {
       files: files.filter(({ isLost }) => !isLost).length,
-      bytes_behind: files.reduce((sum, { bytesBehind }) => sum + bytesBehind, 0),
+      bytes_behind: behind.reduce((sum, bytes) => sum + bytes, 0),
       errors: this.problems.messages,
     };
   }

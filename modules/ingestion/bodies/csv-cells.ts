@@ -3,8 +3,8 @@ import type { Habits } from "./csv-habits.ts";
 import type { Header } from "./csv-header.ts";
 import type { ReadingOptions } from "./options.ts";
 
-/** From a cell to its value, as JSON. Throws `BadRecord`. */
-export type CellReader = (cell: string) => string;
+/** From a cell to its value. Throws `BadRecord`. */
+export type CellReader = (cell: string) => string | number | null;
 
 const NULL = /^(?:|NULL|null|Null|\\N)$/;
 /** These could be real text, or a code, but never a number or a date. */
@@ -14,9 +14,7 @@ const NO_ID = /^(?:nan|NaN|None|#?N\/A|<NA>)$/;
 const PLAIN_WHOLE = /^-?(?:0|[1-9]\d{0,11})$/;
 const PLAIN_NUMBER = /^-?(?:0|[1-9]\d{0,11})(?:\.\d\d?)?$/;
 const PLAIN_TIME = /^\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[-+][\d:]+)?)?$/;
-const NEEDS_ESCAPE = /["\\\p{Cc}\p{Cs}]/u;
-
-const quoted = (text: string): string => (NEEDS_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`);
+const NULL_LENGTH_MAX = 4;
 
 /** Takes off spaces, the quotes of a cell written after a space, and the `="007"` that keeps Excel from reading a number. */
 function bare(cell: string): string {
@@ -35,22 +33,22 @@ export function cellReader(
   if (type === undefined || type.kind === "text") return carefully(NULL, (text) => text);
   if (type.kind === "id") {
     const read = carefully(NO_ID, plainId);
-    return (cell) => (PLAIN_WHOLE.test(cell) ? `"${cell}"` : read(cell));
+    return (cell) => (PLAIN_WHOLE.test(cell) ? cell : read(cell));
   }
   // Where commas part the cells, or three places are expected, 1.234 is how a clean file writes a decimal.
   const pointIsUsual = delimiter === "," || (delimiter !== ";" && (type.scale ?? 0) >= 3);
   const usual = (text: string): string | null => (pointIsUsual && !text.includes(",") ? "point" : null);
   const read = carefully(NO_VALUE, habits.reader(index, fields[index] ?? "", type, usual));
   if (type.kind === "time" || type.kind === "date")
-    return (cell) => (PLAIN_TIME.test(cell) ? `"${cell}"` : read(cell));
+    return (cell) => (PLAIN_TIME.test(cell) ? cell : read(cell));
   const plain = options.decimal_mark === "comma" ? PLAIN_WHOLE : PLAIN_NUMBER;
-  return (cell) => (plain.test(cell) ? cell : read(cell));
+  return (cell) => (plain.test(cell) ? Number(cell) : read(cell));
 }
 
 function carefully(noValue: RegExp, plain: (text: string) => string): CellReader {
   return (cell) => {
     const text = bare(cell);
-    return NULL.test(text) || noValue.test(text) ? "null" : quoted(plain(text));
+    return text.length <= NULL_LENGTH_MAX && (NULL.test(text) || noValue.test(text)) ? null : plain(text);
   };
 }
 

@@ -1,6 +1,6 @@
 import { BadBody } from "./body.ts";
 import { type CsvRow, CsvRows, isFilled } from "./csv-rows.ts";
-import { fieldName, knownAs, type Layout } from "./layout.ts";
+import { fieldName, type Layout, nameFinder } from "./layout.ts";
 import { DELIMITERS, type ReadingOptions } from "./options.ts";
 
 /** A title and notes may stand above the header. */
@@ -61,7 +61,8 @@ export async function findHeader(
 /** The header of a declared table names its key, and more of its fields than any other line. */
 function byNames({ cells }: CsvRow, { fields, key }: Layout): number {
   const names = cells.filter((cell) => cell.length <= NAME_LENGTH_MAX);
-  const named = new Set(names.flatMap((name) => knownAs(name, Object.keys(fields)) ?? []));
+  const declaredAs = nameFinder(Object.keys(fields));
+  const named = new Set(names.flatMap((name) => declaredAs(name) ?? []));
   return key.every((column) => column.some((field) => named.has(field))) ? named.size : 0;
 }
 
@@ -83,14 +84,15 @@ function fieldsOf({ line, cells }: CsvRow, { fields, source }: Layout): string[]
   const refuse = (why: string): never => {
     throw new BadBody(`Cannot read the CSV: ${why} (line ${line})`);
   };
-  const secrets = source.secrets.map((secret) => secret.replace(/.*\./, ""));
+  const declaredAs = nameFinder(Object.keys(fields));
+  const secretAs = nameFinder(source.secrets.map((secret) => secret.replace(/.*\./, "")));
   const taken = new Set<string>();
   return cells.map((cell, index) => {
     if (cell.length > NAME_LENGTH_MAX)
       refuse(`a name in its header has more than ${NAME_LENGTH_MAX} characters`);
-    const declared = knownAs(cell, Object.keys(fields));
+    const declared = declaredAs(cell);
     if (declared && taken.has(declared)) refuse(`its header has ${declared} twice`);
-    const known = declared ?? knownAs(cell, secrets);
+    const known = declared ?? secretAs(cell);
     let field = known ?? (fieldName(cell) || `column_${index + 1}`);
     while (!known && taken.has(field)) field += `_${index + 1}`;
     taken.add(field);

@@ -76,19 +76,17 @@ function recordMaker(
   const width = header.cells.length;
   const named = header.cells.findLastIndex(isFilled) + 1;
   const secrets = new Secrets(layout.source);
-  const columns = header.fields.map((field, index) => ({
-    index,
-    opening: `${index === 0 ? "{" : ","}${JSON.stringify(field)}:`,
-    read: secrets.removeFromRow({ [field]: true }, layout.table)
-      ? () => "null"
-      : cellReader(
-          header,
-          index,
-          Object.hasOwn(layout.fields, field) ? layout.fields[field] : undefined,
-          habits,
-          options,
-        ),
-  }));
+  const types = new Map(Object.entries(layout.fields));
+  const columns = header.fields.map((field, index) => {
+    const isSecret = secrets.removeFromRow({ [field]: true }, layout.table);
+    return {
+      field,
+      index,
+      read: isSecret ? () => null : cellReader(header, index, types.get(field), habits, options),
+    };
+  });
+  // One object serves every row, as only its text is kept.
+  const row: Record<string, unknown> = {};
 
   return ({ line, cells, problem }) => {
     if (problem !== undefined) return { line, text: "", problem };
@@ -97,20 +95,18 @@ function recordMaker(
       const text = layout.source.secrets.length === 0 ? JSON.stringify(cells) : "";
       return { line, text, problem: `it has ${cells.length} cells, and the header has ${named}` };
     }
-    let text = "";
-    for (const { index, opening, read } of columns) {
+    for (const { field, index, read } of columns) {
       const cell = cells[index] ?? "";
-      // A delimiter at the end of each line is no column.
-      if (index >= named && cell === "") continue;
       try {
-        text += opening + read(cell);
+        // A delimiter at the end of each line makes no column.
+        row[field] = index >= named && cell === "" ? undefined : read(cell);
       } catch (error) {
         if (!(error instanceof BadRecord)) throw error;
         problem ??= error.message;
         // Marked, so that a replay of the dead letter cannot read it one way by chance.
-        text += opening + JSON.stringify(`${cell.trim()}?`);
+        row[field] = `${cell.trim()}?`;
       }
     }
-    return { line, text: `${text}}`, problem };
+    return { line, text: JSON.stringify(row), problem };
   };
 }

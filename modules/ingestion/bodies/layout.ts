@@ -38,12 +38,9 @@ export function fieldName(written: string): string {
     .join("_");
 }
 
-/** The known name that this is, whatever its case, spaces and punctuation. */
-export function knownAs(written: string, known: readonly string[]): string | undefined {
-  const letters = (name: string): string => fieldName(name).replaceAll("_", "");
-  const wanted = letters(written);
-  return (
-    known.find((name) => name === written.trim()) ??
-    known.find((name) => wanted !== "" && letters(name) === wanted)
-  );
+/** Gives a function that finds which of these names is meant, whatever its case, spaces and punctuation. */
+export function nameFinder(known: readonly string[]): (written: string) => string | undefined {
+  const letters = (name: string): string => fieldName(name).replaceAll("_", "") || name;
+  const byLetters = new Map(known.toReversed().map((name) => [letters(name), name]));
+  return (written) => (known.includes(written.trim()) ? written.trim() : byLetters.get(letters(written)));
 }

@@ -18,7 +18,7 @@ import type { Layout } from "./layout.ts";
 const SET_UP = `PRAGMA temp_store = FILE; PRAGMA cache_size = -32768; PRAGMA journal_mode = OFF;
   CREATE TABLE seen (hash INTEGER PRIMARY KEY, times INTEGER NOT NULL); BEGIN`;
 
-const NUMBER = /^(-?\d+)(?:[.,](\d*[1-9])?0*)?$/;
+const DECIMAL = /^-?\d{1,40}[.,]\d{1,40}$/;
 const TIME = /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ](\d\d?):(\d\d)(?::(\d\d)(?:\.0+\b)?)?)?/;
 
 /**
@@ -45,7 +45,7 @@ export class RowKeys implements Disposable {
     // A hash of a short secret would give it away.
     this.#secrets.removeFromRow(row, this.layout.table);
     const hash = hashText(valuesOf(row));
-    const key = `${hash.toString(36)}-${this.#count(BigInt.asIntN(64, hash))}`;
+    const key = `${hash.toString(16)}-${this.#count(BigInt.asIntN(64, hash))}`;
     return { line: record.line, text: `${record.text.slice(0, -1)},"${ROW_KEY_FIELD}":"${key}"}` };
   }
 
@@ -67,23 +67,18 @@ export function rowIn(text: string): JsonObject | null {
 
 /** The keys are stored, so this must never change. It leaves out the order of columns, and how values are spelled. */
 function valuesOf(row: JsonObject): string {
-  let values = "";
+  const values: string[] = [];
   for (const name of Object.keys(row).sort()) {
     const value = row[name] ?? "";
-    if (value !== "")
-      values += `${name}\0${plain(typeof value === "string" ? value : JSON.stringify(value))}\0`;
+    if (value !== "") values.push(name, plain(typeof value === "string" ? value : JSON.stringify(value)));
   }
-  return values;
+  return JSON.stringify(values);
 }
 
 function plain(text: string): string {
-  const [, whole, fraction] = NUMBER.exec(text) ?? [];
-  if (whole) return fraction ? `${whole}.${fraction}` : whole;
-  const time = TIME.exec(text);
-  return time
-    ? time
-        .slice(1)
-        .map((part) => Number(part ?? 0))
-        .join() + text.slice(time[0].length)
-    : text;
+  if (DECIMAL.test(text)) return text.replace(",", ".").replace(/(?:\.|(?<=[1-9]))0*$/, "");
+  if (!TIME.test(text)) return text;
+  return text.replace(TIME, (_, year, month, day, hour = 0, minute = 0, second = 0) =>
+    [year, month, day, hour, minute, second].map(Number).join(),
+  );
 }

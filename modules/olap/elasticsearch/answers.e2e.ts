@@ -17,7 +17,25 @@ for (const column of ["id", "code", "label", "money", "time"]) MANY.columns[colu
 const TABLES = [ODD, MANY];
 
 const LONG = `${"长".repeat(7999)}🍵${"x".repeat(4000)}`;
-const TEXTS = ["", "a", "A", "b", "Éa", "éA", "İi", "ΣΑΣ", "～", "🍵", "a.b", "a-b]", "^", "10", "9", "007"];
+const TEXTS = [
+  "",
+  "a",
+  "A",
+  "b",
+  "Éa",
+  "éA",
+  "İi",
+  "ΣΑΣ",
+  "～",
+  "🍵",
+  "a.b",
+  "a-b]",
+  "^",
+  "_stamp",
+  "10",
+  "9",
+  "007",
+];
 TEXTS.push("z".repeat(300), `${"z".repeat(299)}A`, "长".repeat(8000), LONG);
 TEXTS.push(...["b", "a", "É", "c", "aa"].map((end) => LONG + end));
 const NUMBERS = [0, 1, -1, 7, 250, -300, Number.MAX_SAFE_INTEGER, -Number.MAX_SAFE_INTEGER + 2];
@@ -162,6 +180,11 @@ for (const flavor of FLAVORS) {
         }
       });
     }
+
+    test("a column orders the rows that its own sum leaves level", async () => {
+      const order = [by("sum"), by("money", true), by("id")];
+      await agree(plan({ totals: [amount], order, limit: 80 }, ODD));
+    });
 
     test("100,000 distinct values are counted exactly, and as many groups", async () => {
       expect(await agree(many([], [buyers]))).toEqual([{ countDistinct: BUYERS + 2 }]);

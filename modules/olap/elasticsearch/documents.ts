@@ -1,8 +1,9 @@
-// From changes to the lines of a bulk request. Which index a line goes to is decided later, by its day.
+// From changes to documents. Which index each goes to is decided later, by its day.
 import { DAY_MS, type Zone } from "../../calendar/mod.ts";
 import type { ColumnType, Row, TableSchema } from "../../model/mod.ts";
 import { type Change, generate, keyOf } from "../../rows/mod.ts";
 import { DELETED, fieldOf, hashDigits, isText, lengthFieldOf, SHORTENED } from "./fields.ts";
+import { Items } from "./items.ts";
 import { digest, isLong, lengthOf, shortened, WHOLE_TEXTS } from "./long-texts.ts";
 import { dayFinder } from "./periods.ts";
 
@@ -12,20 +13,13 @@ const ID_LENGTH_MAX = 170;
 /** Deleting for real would be forgotten after a minute, and a late write would then bring the row back. */
 export const TOMBSTONE = JSON.stringify({ [DELETED]: true });
 
-/** Lines by their epoch day, or by null. */
-export type LinesByDay = Map<number | null, string[]>;
+/** By their epoch day, or by null. */
+export type ItemsByDay = Map<number | null, Items>;
 
-/** What goes before each line, once its index is known. */
-export const lineStart = (index: string): string => `{"index":{"_index":"${index}",`;
-
-/** The server keeps the highest version of a document, whatever order they come in. */
-export const line = (id: string, version: number, source: string): string =>
-  `"_id":${JSON.stringify(id)},"version":${version},"version_type":"external_gte"}}\n${source}\n`;
-
-export function lineMaker(
+export function itemMaker(
   table: TableSchema,
   zone: Zone,
-): (batch: number, changes: readonly Change[]) => LinesByDay {
+): (batch: number, changes: readonly Change[]) => ItemsByDay {
   const { time } = table;
   const keyText = keyOf(table.key);
   const sourceOf = sourceMaker(table);
@@ -33,16 +27,17 @@ export function lineMaker(
   const dayOf = (row: Row): number | null =>
     time === null || row[time] === null ? null : dayAt(row[time] as number);
   return (batch, changes) => {
-    const lines: LinesByDay = new Map();
-    const on = (day: number | null): string[] => lines.getOrInsertComputed(day, () => []);
+    const days: ItemsByDay = new Map();
+    const on = (day: number | null): Items => days.getOrInsertComputed(day, () => new Items());
     for (const { before, after } of changes) {
       const id = idOf(keyText((after ?? before) as Row) ?? "");
       const day = after ? dayOf(after) : undefined;
       // The two days of a row that moves may share an index, so its tombstone has the lower version.
-      if (before && dayOf(before) !== day) on(dayOf(before)).push(line(id, 2 * batch, TOMBSTONE));
-      if (after) on(day ?? null).push(line(id, 2 * batch + 1, sourceOf(after)));
+      if (before && dayOf(before) !== day) on(dayOf(before)).add(id, 2 * batch, TOMBSTONE);
+      if (after) on(day ?? null).add(id, 2 * batch + 1, sourceOf(after));
     }
-    return lines;
+    for (const items of days.values()) items.encode();
+    return days;
   };
 }
 

@@ -74,6 +74,27 @@ for (const flavor of FLAVORS) {
       expect(await (await cluster.open([THINGS])).lastBatches()).toEqual([mark(2)]);
     });
 
+    test("a cluster out of shards is waited for, and an index that does not answer gives no partial answer", async () => {
+      await using cluster = namespaceIn(url);
+      const outages = [];
+      const links = new Links({ error: (message) => outages.push(message), info() {} });
+      const sink = await cluster.open([THINGS], { links });
+      await sink.write(mark(1), inserts([thing(1)]));
+      const allow = (shards) =>
+        cluster.call("PUT", "_cluster/settings", { persistent: { "cluster.max_shards_per_node": shards } });
+      await allow(1);
+      const written = sink.write(mark(2), inserts([dated(2)]));
+      await Promise.race([written, eventually(() => outages.length > 0)]).finally(() => allow(null));
+      expect(outages[0]).toMatch(/is full: .*shards/s);
+      await written;
+
+      const index = `${cluster.namespace}.things.g1.other`;
+      await cluster.call("POST", `${index}/_close`);
+      expect(await failure(sink.count(plan()))).toMatch(/^Unavailable: .*closed/);
+      await cluster.call("POST", `${index}/_open`);
+      expect(await sink.count(plan())).toBe(2);
+    });
+
     const copy = async ({ call }, from, to) => {
       await call("PUT", `${from}/_settings`, { "index.blocks.write": true });
       await call("POST", `${from}/_clone/${to}`, { settings: { "index.blocks.write": null } });

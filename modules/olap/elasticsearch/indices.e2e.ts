@@ -44,7 +44,12 @@ for (const flavor of FLAVORS) {
       await sink.write(mark(1), inserts([...early, ...strays]));
       expect(await shown(cluster)).toEqual({ "g1.other": "1,10,11,12,2" });
       nowMs = Date.parse("2024-09-01");
-      await sink.write(mark(2), change(early[0], null));
+      const written = sink.write(mark(2), change(early[0], null));
+      const seen = new Set();
+      while (Bun.peek.status(written) === "pending")
+        seen.add(await sink.count(plan({ where: { test: "in", of: "id", values: ["2"] } })));
+      await written;
+      expect([...seen]).toEqual([1]);
       expect(await shown(cluster)).toEqual({ "g1.other": "10,11,12", "g1.2024-09": "2" });
       expect(await sink.query(plan())).toEqual([early[1], ...strays]);
     });

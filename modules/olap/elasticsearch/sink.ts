@@ -4,7 +4,7 @@ import { Flushes } from "../flushes.ts";
 import type { BatchMark, ServerSinkOptions, Sink, TableChanges } from "../sink.ts";
 import { Aliases } from "./aliases.ts";
 import { Cluster } from "./cluster.ts";
-import { lineMaker } from "./documents.ts";
+import { itemMaker } from "./documents.ts";
 import { Indices } from "./indices.ts";
 import { Ledger } from "./ledger.ts";
 import { NightlyMerges } from "./merges.ts";
@@ -12,7 +12,7 @@ import { Names } from "./names.ts";
 import type { Parts } from "./parts.ts";
 import { type PeriodLength, Periods } from "./periods.ts";
 import { Searcher } from "./search/searcher.ts";
-import { fetchStrays } from "./strays.ts";
+import { Strays } from "./strays.ts";
 import { type Batch, Writer } from "./writer.ts";
 
 export interface ElasticsearchOptions extends ServerSinkOptions {
@@ -24,7 +24,8 @@ export interface ElasticsearchOptions extends ServerSinkOptions {
 /** Tables in Elasticsearch or OpenSearch: an index for each table and period, and a document for each row. */
 export class ElasticsearchSink implements Sink {
   readonly writesInFlightMax = 256;
-  readonly #lineMakers = new WeakMap<TableSchema, ReturnType<typeof lineMaker>>();
+  readonly #itemMakers = new WeakMap<TableSchema, ReturnType<typeof itemMaker>>();
+  readonly #strays: Strays;
   readonly #flushes: Flushes<Batch>;
   readonly #merges: NightlyMerges;
 
@@ -33,7 +34,8 @@ export class ElasticsearchSink implements Sink {
     private readonly parts: Parts,
     private readonly aliases: Aliases,
   ) {
-    this.#flushes = new Flushes(new Writer(parts), parts.ledger.lastBatch);
+    this.#strays = new Strays(parts);
+    this.#flushes = new Flushes(new Writer(parts, this.#strays), parts.ledger.lastBatch);
     this.#merges = new NightlyMerges(parts, options.zone, options.now, options.links.notices);
     this.#merges.start();
   }
@@ -59,7 +61,7 @@ export class ElasticsearchSink implements Sink {
     const { cluster, indices, ledger } = this.parts;
     await cluster.persist(() => indices.prepare(tables));
     const places = ledger.places.filter(({ table }) => tables.some(({ name }) => name === table));
-    await fetchStrays(this.parts, places);
+    await this.#strays.gather(places);
   }
 
   async lastBatches(): Promise<BatchMark[]> {
@@ -68,19 +70,19 @@ export class ElasticsearchSink implements Sink {
 
   async write(mark: BatchMark, tables: readonly TableChanges[]): Promise<void> {
     const { number } = mark;
-    const lines = tables.map(({ table, changes }) => {
-      const linesOf = this.#lineMakers.getOrInsertComputed(table, () => lineMaker(table, this.options.zone));
-      return { table: table.name, days: linesOf(number, changes) };
+    const encoded = tables.map(({ table, changes }) => {
+      const itemsOf = this.#itemMakers.getOrInsertComputed(table, () => itemMaker(table, this.options.zone));
+      return { table: table.name, days: itemsOf(number, changes) };
     });
-    return this.#flushes.add(mark, { number, tables: lines });
+    return this.#flushes.add(mark, { number, tables: encoded });
   }
 
   query(plan: Plan, signal?: AbortSignal): Promise<Row[]> {
-    return new Searcher(this.parts, signal).query(plan);
+    return new Searcher(this.parts, this.#strays, signal).query(plan);
   }
 
   count(plan: Plan, signal?: AbortSignal): Promise<number> {
-    return new Searcher(this.parts, signal).count(plan);
+    return new Searcher(this.parts, this.#strays, signal).count(plan);
   }
 
   /** Removes all that this generation has in the cluster. Only `close` may follow. */

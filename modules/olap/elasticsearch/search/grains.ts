@@ -57,7 +57,8 @@ export class Cells {
   }
 
   /** The start of the period that a cell is in. */
-  periodOf(cellMs: number): number {
+  periodOf(cellMs: number | null): number | null {
+    if (cellMs === null) return null;
     const offsetMs =
       this.#offsets.findLast(({ fromMs }) => fromMs <= cellMs)?.offsetMs ?? this.#firstOffsetMs;
     const localMs = cellMs + offsetMs;

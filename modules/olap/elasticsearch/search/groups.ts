@@ -1,32 +1,16 @@
 // The groups of a plan, as a stream. Buckets come sorted by the fields without a grain, then by any value that a
 // pass counts, then by cells of time. So only the periods of one combination of those fields are held at once.
 import type { Row, Value } from "../../../model/mod.ts";
-import type { Field, Plan } from "../../../query/mod.ts";
-import { fieldOf, fromStored, lengthFieldOf } from "../fields.ts";
-import type { Span } from "../periods.ts";
-import { type Bucket, type BucketSource, bucketPages, valuesOf } from "./buckets.ts";
-import { Cells } from "./grains.ts";
+import type { Plan } from "../../../query/mod.ts";
+import { fromStored } from "../fields.ts";
+import { type Bucket, bucketPages, valuesOf } from "./buckets.ts";
+import { type Layout, layoutOf } from "./layout.ts";
 import { ROWS_HELD_MAX, tooLarge } from "./limits.ts";
-import type { Query } from "./logic.ts";
-import { spanWhere } from "./spans.ts";
-import type { Texts } from "./texts.ts";
+import type { Reading } from "./reading.ts";
 import { addBucket, emptyTotal, type Pass, passesOf } from "./totals.ts";
-import type { View } from "./view.ts";
 
 /** The groups that differ only in their periods, by those periods. */
 type Block = Map<string, { readonly row: Row; lastValue: unknown }>;
-
-export interface Reading {
-  readonly view: View;
-  readonly texts: Texts;
-  /** Picks the plan's rows. */
-  readonly query: Query;
-  readonly sumByValue: boolean;
-}
-
-/** Whether the groups can come in the plan's order, but for long texts. */
-export const comeInOrder = ({ order, fields }: Plan): boolean =>
-  order.every(({ name }) => fields.some((field) => field.name === name && !field.grain));
 
 export async function* groupsOf(plan: Plan, reading: Reading): AsyncGenerator<Row[]> {
   const layout = await layoutOf(plan, reading);
@@ -41,52 +25,6 @@ export async function* groupsOf(plan: Plan, reading: Reading): AsyncGenerator<Ro
       Object.assign(row, ...others.map((block) => block?.get(periods)?.row)),
     );
   }
-}
-
-interface Layout {
-  readonly leading: readonly BucketSource[];
-  /** The fields without a grain, and where each is among the leading sources. */
-  readonly plain: readonly (Field & { readonly at: number })[];
-  readonly timed: readonly { readonly name: string; readonly field: string; readonly cells: Cells }[];
-}
-
-async function layoutOf(plan: Plan, reading: Reading): Promise<Layout> {
-  const order = plan.limit !== null && comeInOrder(plan) ? plan.order : [];
-  const rank = ({ name }: Field): number => order.findIndex((ordering) => ordering.name === name) >>> 0;
-  const leading: BucketSource[] = [];
-  const plain = plan.fields
-    .filter(({ grain }) => !grain)
-    .toSorted((a, b) => rank(a) - rank(b))
-    .map((field) => {
-      const ordering = order[rank(field)];
-      if (ordering && field.type.kind === "id")
-        leading.push(valuesOf(lengthFieldOf(field.column), ordering.descending));
-      return {
-        ...field,
-        at: leading.push(valuesOf(fieldOf(field.column, field.type), ordering?.descending)) - 1,
-      };
-    });
-  const timed = [];
-  for (const { name, column, type, grain } of plan.fields) {
-    if (!grain) continue;
-    const field = fieldOf(column, type);
-    const cells = new Cells(grain, plan.zone, spanWhere(plan.where, column));
-    timed.push({
-      name,
-      field,
-      cells: cells.areWidest ? cells : new Cells(grain, plan.zone, await spanOf(field, reading)),
-    });
-  }
-  return { leading, plain, timed };
-}
-
-async function spanOf(field: string, { view, query }: Reading): Promise<Span> {
-  const { aggregations } = await view.search<{ span: { min: number | null; max: number | null } }>({
-    size: 0,
-    query,
-    aggs: { span: { stats: { field } } },
-  });
-  return { fromMs: aggregations?.span.min ?? 0, toMs: (aggregations?.span.max ?? 0) + 1 };
 }
 
 async function* blocksOf(
@@ -122,10 +60,7 @@ async function* blocksOf(
         block = new Map();
       }
       previous = bucket;
-      const periods = timed.map(({ cells }, at) => {
-        const cellMs = key[untimed.length + at] as number | null;
-        return cellMs === null ? null : cells.periodOf(cellMs);
-      });
+      const periods = timed.map(({ cells }, at) => cells.periodOf(key[untimed.length + at] as number | null));
       const group = block.getOrInsertComputed(periods.join(), () => ({
         row: newRow(key, periods),
         lastValue: null,

@@ -2,16 +2,17 @@
 import type { Row } from "../../../model/mod.ts";
 import { and, type Condition, isNull, leavesOf, or, type Plan, type Total } from "../../../query/mod.ts";
 import { isLong } from "../long-texts.ts";
-import type { Filters } from "./filter.ts";
-import { comeInOrder, groupsOf, type Reading } from "./groups.ts";
+import { groupsOf } from "./groups.ts";
+import { comeInOrder } from "./layout.ts";
 import { allOf } from "./logic.ts";
 import { totalsTest } from "./order.ts";
+import type { Reading } from "./reading.ts";
 import { Top } from "./top.ts";
 
 /** Up to this limit, distinct values are counted only for the groups that have made the list. */
 const SHORT_LIST_MAX = 1000;
 
-export async function readGroups(plan: Plan, reading: Reading, filters: Filters): Promise<Row[]> {
+export async function readGroups(plan: Plan, reading: Reading): Promise<Row[]> {
   const deciding = decidingTotals(plan);
   const isShortList = (plan.limit ?? Infinity) <= SHORT_LIST_MAX && plan.fields.some(({ grain }) => !grain);
   const later = plan.totals.filter(
@@ -25,7 +26,7 @@ export async function readGroups(plan: Plan, reading: Reading, filters: Filters)
 
   const keyOf = (row: Row): string => JSON.stringify(plan.fields.map(({ name }) => row[name]?.toString()));
   const listed = new Map(rows.map((row) => [keyOf(row), row]));
-  const query = allOf(reading.query, await filters.rowsWhere(covering(plan, rows)));
+  const query = allOf(reading.query, await reading.filters.rowsWhere(covering(plan, rows)));
   for await (const groups of groupsOf({ ...plan, totals: later }, { ...reading, query }))
     for (const group of groups) Object.assign(listed.get(keyOf(group)) ?? {}, group);
   return rows;

@@ -3,11 +3,12 @@ import type { Row, Value } from "../../../model/mod.ts";
 import { and, leavesOf, type Plan, QueryError } from "../../../query/mod.ts";
 import { isAbout } from "../cluster.ts";
 import type { Parts } from "../parts.ts";
+import type { Strays } from "../strays.ts";
 import { Filters } from "./filter.ts";
-import type { Reading } from "./groups.ts";
 import { tooLarge } from "./limits.ts";
 import { onColumns } from "./own-totals.ts";
 import { countGroups, readGroups } from "./ranking.ts";
+import type { Reading } from "./reading.ts";
 import { readRows } from "./rows.ts";
 import { spanWhere } from "./spans.ts";
 import { Texts } from "./texts.ts";
@@ -16,10 +17,9 @@ import { View } from "./view.ts";
 
 /** Runs one plan, and the plans within it. */
 export class Searcher {
-  readonly #innerValues = new Map<Plan, Promise<Value[]>>();
-
   constructor(
     private readonly parts: Parts,
+    private readonly strays: Strays,
     private readonly signal: AbortSignal | undefined,
   ) {}
 
@@ -38,44 +38,43 @@ export class Searcher {
 
   async #rows(plan: Plan): Promise<Row[]> {
     if (plan.limit === 0) return [];
-    return this.#read(plan, (reading, filters) =>
-      plan.grouped ? readGroups(plan, reading, filters) : readRows(reading.view, plan, reading.query),
-    );
+    return this.#read(plan, (reading) => (plan.grouped ? readGroups : readRows)(plan, reading));
   }
 
-  #read<T>(plan: Plan, work: (reading: Reading, filters: Filters) => Promise<T>): Promise<T> {
+  #read<T>(plan: Plan, work: (reading: Reading) => Promise<T>): Promise<T> {
     const { table, grouped, totals } = plan;
     const where = grouped ? plan.where : and(plan.where, onColumns(plan.having, totals));
     const view = new View(this.parts, table, spanWhere(where, table.time), this.signal);
     const takesSeveral =
       (grouped && totals.some(({ aggregate }) => aggregate === "countDistinct")) ||
       leavesOf(where).some((leaf) => "text" in leaf);
+    const innerValues = new Map<Plan, Promise<Value[]>>();
+    const valuesOf = (inner: Plan): Promise<Value[]> =>
+      innerValues.getOrInsertComputed(inner, () => this.#valuesOf(inner));
     const read = async (): Promise<T> => {
       const texts = new Texts(view);
-      const filters = new Filters(table, texts, (inner) => this.#valuesOf(inner));
-      const reading = { view, texts, query: await filters.rowsWhere(where), sumByValue: false };
+      const filters = new Filters(table, texts, valuesOf);
+      const reading = { view, texts, filters, query: await filters.rowsWhere(where), sumByValue: false };
       try {
-        return await work(reading, filters);
+        return await work(reading);
       } catch (error) {
         if (!(error instanceof Inexact)) throw error;
-        return work({ ...reading, sumByValue: true }, filters);
+        return work({ ...reading, sumByValue: true });
       }
     };
     return view.read(read, { takesSeveral });
   }
 
-  #valuesOf(plan: Plan): Promise<Value[]> {
+  async #valuesOf(plan: Plan): Promise<Value[]> {
     const name = plan.fields[0]?.name ?? "";
-    return this.#innerValues.getOrInsertComputed(plan, async () =>
-      (await this.#rows(plan)).map((row) => row[name] ?? null),
-    );
+    return (await this.#rows(plan)).map((row) => row[name] ?? null);
   }
 
   #attempt<T>(work: () => Promise<T>): Promise<T> {
     return this.parts.cluster.link.attempt(async () => {
       try {
         this.signal?.throwIfAborted();
-        return await work();
+        return await this.strays.whileStill(work, this.signal);
       } catch (error) {
         this.signal?.throwIfAborted();
         // The client gives up on a reply that is too large in the same way as on a cancelled request.

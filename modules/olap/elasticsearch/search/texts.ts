@@ -4,12 +4,9 @@ import { isLong, shortened, WHOLE_TEXTS } from "../long-texts.ts";
 import { bucketPages, valuesOf } from "./buckets.ts";
 import { LONG_CHARS_HELD_MAX, ROWS_HELD_MAX, tooLarge } from "./limits.ts";
 import { allOf, type Query } from "./logic.ts";
-import type { Source, View } from "./view.ts";
+import { memberOf, type View } from "./view.ts";
 
 const TEXTS_PER_SEARCH = 100;
-
-export const wholeTextIn = (source: Source | undefined, column: string): string | undefined =>
-  (source?.[WHOLE_TEXTS] as Record<string, string> | undefined)?.[column];
 
 /** Finds the whole texts behind shortened ones, for one query. */
 export class Texts {
@@ -34,7 +31,7 @@ export class Texts {
         _source: [`${WHOLE_TEXTS}.${column}`],
       });
       for (const { _source } of hits) {
-        const whole = wholeTextIn(_source, column) as string;
+        const whole = memberOf(_source?.[WHOLE_TEXTS], column) as string;
         this.#wholes.set(shortened(whole), whole);
         this.#chars += whole.length;
       }

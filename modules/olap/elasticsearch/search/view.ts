@@ -12,6 +12,10 @@ const WANTED = "_shards,timed_out,pit_id,hits.total,hits.hits._source,hits.hits.
 
 export type Source = Record<string, unknown>;
 
+/** A column may be named like something that every object inherits. */
+export const memberOf = (source: unknown, name: string): unknown =>
+  source && Object.hasOwn(source, name) ? (source as Source)[name] : undefined;
+
 export interface Reply<Aggregations> {
   readonly hits: readonly estypes.SearchHit<Source>[];
   readonly total: number;
@@ -30,7 +34,7 @@ export class View {
 
   constructor(
     private readonly parts: Parts,
-    readonly table: TableSchema,
+    table: TableSchema,
     { fromMs, toMs }: Span,
     private readonly signal: AbortSignal | undefined,
   ) {

@@ -29,7 +29,10 @@ export const requireLocal: MiddlewareHandler = (context, next) => {
   const proxied = ["Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"].some((name) =>
     req.header(name),
   );
-  const foreign = (req.header("Origin") ?? url.origin) !== url.origin;
+  // A page's images and links send no Origin. A link may open an answer, but GET /applog writes.
+  const isLink = req.header("Sec-Fetch-Mode") === "navigate" && req.path !== "/applog";
+  const fromPage = /-site$/.test(req.header("Sec-Fetch-Site") ?? "") && !isLink;
+  const foreign = fromPage || (req.header("Origin") ?? url.origin) !== url.origin;
   if (isLoopback(url.hostname) && !proxied && !foreign) return next();
   throw new ApiError(
     403,

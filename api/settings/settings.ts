@@ -15,7 +15,7 @@ const environment = z.object({
   FRESHET_MODEL: z.string().optional(),
   FRESHET_TIMEZONE: timezone.optional(),
   FRESHET_DATABASES: list.default([]),
-  FRESHET_STATE_CACHE_MB: mebibytes(0).default(160),
+  FRESHET_STATE_CACHE_MB: mebibytes(0).max(4096, "must be at most 4096").default(256),
   FRESHET_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
   FRESHET_NAMESPACE: z
     .string()

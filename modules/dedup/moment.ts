@@ -89,6 +89,7 @@ export function likelyLast(steps: readonly Step[]): Step {
 }
 
 function isEarlier(a: Step, b: Step): boolean {
+  if (a.untimed && b.untimed) return a.timeMs < b.timeMs;
   const order = a.xid !== null && b.xid !== null ? a.xid - b.xid || (a.xoffset ?? 0) - (b.xoffset ?? 0) : 0;
-  return order === 0 ? !a.untimed && a.operation === "insert" && b.operation === "update" : order < 0;
+  return order === 0 ? a.operation === "insert" && b.operation === "update" : order < 0;
 }

@@ -46,6 +46,8 @@ export interface Sink extends PlanRunner {
   sync?(): Promise<void>;
   /** For a sink on a server: removes the prepared tables and their batches. Only `close` may follow. */
   drop?(): Promise<void>;
+  /** Batches after `lastBatches` that it does not have, but that others have seen. Recovery cuts them as before. */
+  announced?(): BatchMark[];
   close(): Promise<void>;
 }
 

@@ -12,9 +12,9 @@ export interface Checkpoint {
 export const checkpointIn = (state: State): Checkpoint =>
   state.note<Checkpoint>("checkpoint", { batch: 0, position: {}, lineage: "" });
 
-/** These two bound how much is replayed after a crash, and how long packing holds the event loop. */
+/** These two bound how much is replayed after a crash, and how long a commit holds the event loop. */
 const INTERVAL_MS = 1500;
-const DIRTY_KEYS_MAX = 150_000;
+const CHANGED_KEYS_MAX = 150_000;
 
 /** Saves the state now and then. It never gets ahead of the sink, and the log covers the rest. */
 export class Checkpoints {
@@ -50,11 +50,10 @@ export class Checkpoints {
   /** Call between batches. Saves if it is time to, once `stored` says that the sink has every batch so far for good. */
   async tend(stored: () => Promise<void>): Promise<void> {
     const { state } = this;
-    state.evict({ committing: this.#committing });
-    const pressed = state.dirtyCount >= DIRTY_KEYS_MAX || state.isOverBudget;
+    state.endRound();
+    const pressed = this.#unsavedSinceMs !== null && (state.changeCount >= CHANGED_KEYS_MAX || state.isFull);
     if (!pressed && this.dueInMs > 0) return;
     await this.#saving;
-    state.evict();
     this.#begin(stored);
   }
 

@@ -186,9 +186,10 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
 export async function startEngine(parts: GenerationParts): Promise<Engine> {
   const { model, log, store, sink, now, batchBytesMax = BATCH_BYTES_MAX } = parts;
   await sink.prepare([...model.tables, parts.deadLetters ?? DEAD_LETTERS]);
-  const marks = await sink.lastBatches();
+  const stored = await sink.lastBatches();
+  const state = await openState(store, log, stored.at(-1), parts.cacheBytesMax);
+  const marks = [...stored, ...(sink.announced?.() ?? [])];
   const last = marks.at(-1);
-  const state = await openState(store, log, last, parts.cacheBytesMax);
   const start = checkpointIn(state);
   const checkpoints = new Checkpoints(state, store, now);
   const pipeline = new Pipeline(parts, state);

@@ -1,35 +1,30 @@
-import { Packr } from "msgpackr";
 import { compareIds, type Packing } from "../rows/mod.ts";
+import { PackedMap, unpack } from "./packed-map.ts";
 import type { StateStore, StateWrite } from "./store.ts";
-
-const packr = new Packr({ useRecords: false, mapsAsObjects: false });
-
-/** An estimate of the heap that a cell takes, from the size of its packed value. */
-const heapBytes = (packedBytes: number): number => 160 + 4 * packedBytes;
-const UNPACKED_BYTES = heapBytes(60);
 
 /** One key's value, to be held no longer than the batch that fetched it. */
 export class Cell<T> {
   value: T | undefined = undefined;
-  dirty = false;
-  /** Which call of `takeChanges` last took it. */
-  takenIn = 0;
-  usedAgain = false;
-  bytes = heapBytes(0);
+  /** What closing it takes: nothing, a place in the cache, or that and a write to the store. */
+  due: "nothing" | "caching" | "saving" = "nothing";
+  /** The last round that fetched it. */
+  round = 0;
 
   constructor(readonly key: string) {}
 }
 
-/** The keys of one operator: the hot ones in memory, and the rest in the store. Values pack to arrays and scalars. */
+/**
+ * The keys of one operator. Those of its last two batches are open, as objects. Others are packed, in a young
+ * map and an old one, or else only in the store. Values pack to arrays and scalars, but not to null.
+ */
 export class Space<T> {
-  bytes = 0;
-  /** No key in the store sorts after this one. */
-  greatestStored: string | null;
   /** A key that sorts after this is in memory or nowhere, so new ids and new days need no read. */
   #greatestCold: string | null;
-  readonly #cells = new Map<string, Cell<T>>();
-  #dirty: Cell<T>[] = [];
-  #takes = 0;
+  #open = new Map<string, Cell<T>>();
+  #openBefore = new Map<string, Cell<T>>();
+  #round = 0;
+  #young = new PackedMap();
+  #old = new PackedMap();
 
   constructor(
     readonly name: string,
@@ -37,12 +32,20 @@ export class Space<T> {
     private readonly store: StateStore,
     greatestStored: string | null,
   ) {
-    this.greatestStored = greatestStored;
     this.#greatestCold = greatestStored;
   }
 
-  get dirtyCount(): number {
-    return this.#dirty.length;
+  get bytes(): { readonly young: number; readonly old: number } {
+    return { young: this.#young.bytes, old: this.#old.bytes };
+  }
+
+  get changeCount(): number {
+    return this.#young.changeCount;
+  }
+
+  /** No key that has been given to the store sorts after this one. */
+  get greatestStored(): string | null {
+    return greater(greater(this.#greatestCold, this.#old.greatestKey), this.#young.greatestKey);
   }
 
   /** A cell for each key, with at most one read of the store. Fetches of one space must not overlap. */
@@ -50,7 +53,7 @@ export class Space<T> {
   fetch(keys: readonly (string | null)[]): Promise<(Cell<T> | null)[]>;
   async fetch(keys: readonly (string | null)[]): Promise<(Cell<T> | null)[]> {
     const cold: Cell<T>[] = [];
-    const cells = keys.map((key) => (key === null ? null : this.#cellOf(key, cold)));
+    const cells = this.#cellsOf(keys, cold);
     if (cold.length > 0) await this.#load(cold);
     return cells;
   }
@@ -58,59 +61,55 @@ export class Space<T> {
   /** Changes a cell. Call it too after changing its value in place. */
   set(cell: Cell<T>, value: T | undefined): void {
     cell.value = value;
-    if (cell.dirty) return;
-    cell.dirty = true;
-    this.#dirty.push(cell);
-    if (cell.bytes < UNPACKED_BYTES) this.#resize(cell, UNPACKED_BYTES);
+    cell.due = "saving";
   }
 
-  /** Packs what changed since the last call. */
+  /** Call between batches. If this space took part in the last, closes the cells that did not. */
+  endRound(): void {
+    if (this.#open.size === 0) return;
+    for (const cell of this.#openBefore.values()) if (cell.round !== this.#round) this.#pack(cell);
+    [this.#openBefore, this.#open] = [this.#open, new Map()];
+    this.#round++;
+  }
+
+  /** What changed since the last call. */
   takeChanges(): StateWrite {
-    const dirty = this.#dirty;
-    this.#dirty = [];
-    this.#takes++;
-    const values = dirty.map((cell) => {
-      const packed = cell.value === undefined ? null : packr.pack(this.packing.pack(cell.value));
-      cell.dirty = false;
-      cell.takenIn = this.#takes;
-      this.#resize(cell, heapBytes(packed?.length ?? 0));
-      if (compareIds(cell.key, this.greatestStored) > 0) this.greatestStored = cell.key;
-      return packed;
-    });
-    return { space: this.name, keys: dirty.map((cell) => cell.key), values };
+    for (const cells of [this.#openBefore, this.#open]) for (const cell of cells.values()) this.#pack(cell);
+    return { space: this.name, ...this.#young.takeChanges() };
   }
 
-  get size(): number {
-    return this.#cells.size;
+  /** Call right after `takeChanges`. Drops the old map, which the store must have all of, and the open cells. */
+  age(): void {
+    this.#greatestCold = greater(this.#greatestCold, this.#old.greatestKey);
+    [this.#old, this.#young] = [this.#young, new PackedMap()];
+    this.#open.clear();
+    this.#openBefore.clear();
   }
 
-  /** Looks at this many cells, oldest first, and drops the clean ones not used since the last look. */
-  evict(count: number, committing: boolean): void {
-    let remaining = count;
-    for (const cell of this.#cells.values()) {
-      if (remaining-- === 0) break;
-      this.#cells.delete(cell.key);
-      if (cell.dirty || cell.usedAgain || (committing && cell.takenIn === this.#takes)) {
-        cell.usedAgain = false;
-        this.#cells.set(cell.key, cell);
-        continue;
-      }
-      this.bytes -= cell.bytes;
-      if (cell.value !== undefined && compareIds(cell.key, this.#greatestCold) > 0)
-        this.#greatestCold = cell.key;
+  #cellsOf(keys: readonly (string | null)[], cold: Cell<T>[]): (Cell<T> | null)[] {
+    const cells: (Cell<T> | null)[] = [];
+    for (const key of keys)
+      cells.push(key === null ? null : (this.#open.get(key) ?? this.#openCell(key, cold)));
+    return cells;
+  }
+
+  #openCell(key: string, cold: Cell<T>[]): Cell<T> {
+    const cell = this.#openBefore.get(key) ?? this.#unpackCell(key, cold);
+    cell.round = this.#round;
+    this.#open.set(key, cell);
+    return cell;
+  }
+
+  #unpackCell(key: string, cold: Cell<T>[]): Cell<T> {
+    const cell = new Cell<T>(key);
+    let packed = this.#young.get(key);
+    if (packed === undefined) {
+      packed = this.#old.get(key);
+      const isCold = packed === undefined && compareIds(key, this.#greatestCold) <= 0;
+      if (isCold) cold.push(cell);
+      if (isCold || packed !== undefined) cell.due = "caching";
     }
-  }
-
-  #cellOf(key: string, cold: Cell<T>[]): Cell<T> {
-    let cell = this.#cells.get(key);
-    if (cell !== undefined) {
-      cell.usedAgain = true;
-      return cell;
-    }
-    cell = new Cell(key);
-    this.#cells.set(key, cell);
-    this.bytes += cell.bytes;
-    if (compareIds(key, this.#greatestCold) <= 0) cold.push(cell);
+    if (packed !== undefined && packed !== null) cell.value = this.packing.unpack(packed);
     return cell;
   }
 
@@ -121,14 +120,16 @@ export class Space<T> {
     );
     cells.forEach((cell, index) => {
       const packed = stored[index];
-      if (!packed) return;
-      cell.value = this.packing.unpack(packr.unpack(packed));
-      this.#resize(cell, heapBytes(packed.length));
+      if (packed) cell.value = this.packing.unpack(unpack(packed));
     });
   }
 
-  #resize(cell: Cell<T>, bytes: number): void {
-    this.bytes += bytes - cell.bytes;
-    cell.bytes = bytes;
+  #pack(cell: Cell<T>): void {
+    if (cell.due === "nothing") return;
+    const packed = cell.value === undefined ? null : this.packing.pack(cell.value);
+    this.#young.set(cell.key, packed, cell.due === "saving");
+    cell.due = "nothing";
   }
 }
+
+const greater = (a: string | null, b: string | null): string | null => (compareIds(a, b) >= 0 ? a : b);

@@ -48,7 +48,7 @@ test.each(seeds(20))(
       for (const cell of await space.fetch(keys)) {
         expect(cell.value).toEqual(live.get(`${at}/${cell.key}`));
         if (chance(0.4)) continue;
-        const value = pick([undefined, 0, null, [step, "茶".repeat(between(0, 99))], 2n ** 63n]);
+        const value = pick([undefined, 0, [null], [step, "茶".repeat(between(0, 99))], 2n ** 63n]);
         space.set(cell, value);
         live.set(`${at}/${cell.key}`, value);
       }
@@ -56,42 +56,55 @@ test.each(seeds(20))(
         await opened.checkpoint();
         saved = new Map(live);
       }
-      if (chance(0.5)) opened.state.evict();
+      if (chance(0.5)) opened.state.endRound();
       if (chance(0.03)) [opened, live] = [await open(store, budget), new Map(saved)];
     }
   },
 );
 
-test.each([0, 100_000, 300_000])(
-  "after a checkpoint, eviction brings the cache within %d bytes",
+test.each([100_000, 1_000_000])(
+  "with a checkpoint whenever it is full, the cache keeps near %d bytes",
   async (budget) => {
     const { state, spaces, checkpoint } = await open(memoryStore(), budget);
-    for (let round = 0; round < 5; round++) {
-      for (const space of [...spaces, ...spaces]) await put(space, ids(round * 500, 1000), "x".repeat(50));
-      await checkpoint();
-      expect(state.isOverBudget).toBe(true);
-      state.evict();
-      expect(state.cacheBytes).toBeWithin(budget / 2, budget + 1);
+    const sizes = [];
+    for (let round = 0; round < 600; round++) {
+      for (const space of spaces) await put(space, ids(round * 10, 20), "x".repeat(50));
+      state.endRound();
+      if (state.isFull) await checkpoint();
+      sizes.push(state.cacheBytes);
     }
+    expect(Math.max(...sizes)).toBeWithin(budget / 2, 1.5 * budget);
   },
 );
 
-test("cells that are being committed stay in memory", async () => {
+test("values that are being committed stay in memory", async () => {
   const { state, space } = await open(memoryStore(), 0);
   await put(space, ["a"], "uncommitted");
   state.takeChanges();
-  state.evict({ committing: true });
   expect(await valuesOf(space, ["a"])).toEqual(["uncommitted"]);
+});
+
+test("keys and values of any size come back, from the cache and from the store", async () => {
+  const store = memoryStore();
+  const { state, space, checkpoint } = await open(store, Infinity);
+  const keys = ["", "\0", "茶🍵", "k".repeat(700_000), ...ids(0, 5000)];
+  const values = keys.map((_, at) => (at % 1000 === 1 ? "v".repeat(1_500_000) : at));
+  for (const [at, key] of keys.entries()) {
+    await put(space, [key], values[at]);
+    state.endRound();
+  }
+  expect(await valuesOf(space, keys)).toEqual(values);
+  await checkpoint();
+  expect(await valuesOf((await open(store, 0)).space, keys)).toEqual(values);
 });
 
 test("new ascending keys need no read, even after eviction and reopening", async () => {
   const store = memoryStore();
   for (const start of [0, 600]) {
-    const { state, space, checkpoint } = await open(store, 0);
+    const { space, checkpoint } = await open(store, 0);
     for (const from of [start, start + 200, start + 400]) {
       await put(space, ids(from, 200), from);
       await checkpoint();
-      state.evict();
     }
   }
   expect(store.reads).toEqual([]);
@@ -117,10 +130,13 @@ test("cold keys are read once, in one round trip, and a null key has no cell", a
 
 test("a key that changes many times between checkpoints is written once", async () => {
   const { state, space } = await open(memoryStore(), Infinity);
-  for (const value of [1, 2, 3]) await put(space, ["a"], value);
+  for (const key of "abcabcabc") {
+    await put(space, [key], key);
+    state.endRound();
+  }
   const written = () =>
     state.takeChanges().flatMap((write) => (write.space === space.name ? write.keys : []));
-  expect([written(), written()]).toEqual([["a"], []]);
+  expect([written(), written()]).toEqual([["a", "b", "c"], []]);
 });
 
 test("a note is saved as it stood at the checkpoint", async () => {

@@ -33,15 +33,16 @@ export class State {
   }
 
   get cacheBytes(): number {
-    return this.#spaces.reduce((bytes, space) => bytes + space.bytes, 0);
+    return this.#spaces.reduce((sum, { bytes }) => sum + bytes.young + bytes.old, 0);
   }
 
-  get isOverBudget(): boolean {
-    return this.cacheBytes > this.cacheBytesMax;
+  /** The young half of the cache is full. The next `takeChanges` makes room. */
+  get isFull(): boolean {
+    return 2 * this.#spaces.reduce((sum, { bytes }) => sum + bytes.young, 0) >= this.cacheBytesMax;
   }
 
-  get dirtyCount(): number {
-    return this.#spaces.reduce((count, space) => count + space.dirtyCount, 0);
+  get changeCount(): number {
+    return this.#spaces.reduce((count, space) => count + space.changeCount, 0);
   }
 
   space<T>(name: string, packing: Packing<T>): Space<T> {
@@ -58,21 +59,17 @@ export class State {
     return this.root.notes[name] as T;
   }
 
-  /** The state as it is now, as writes to commit. */
+  /** The state as it is now, as writes to commit. Those of the last call must be committed. */
   takeChanges(): StateWrite[] {
     const writes = this.#spaces.map((space) => space.takeChanges()).filter(({ keys }) => keys.length > 0);
     for (const space of this.#spaces) this.root.greatestKeys[space.name] = space.greatestStored;
+    if (this.isFull) for (const space of this.#spaces) space.age();
     const root = new TextEncoder().encode(JSON.stringify(this.root));
     return [...writes, { space: ROOT.space, keys: [ROOT.key], values: [root] }];
   }
 
-  /** Drops clean cells until the cache fits, if it can. Call it between batches, and say if the last changes taken are not committed yet. */
-  evict({ committing = false } = {}): void {
-    const steps = 20;
-    const counts = this.#spaces.map((space) => Math.ceil(space.size / steps));
-    // Cells get a second chance, so two rounds of the whole cache reach every clean one.
-    for (let step = 0; step < 2 * steps && this.isOverBudget; step++) {
-      for (const [at, space] of this.#spaces.entries()) space.evict(counts[at] ?? 0, committing);
-    }
+  /** Call between batches. */
+  endRound(): void {
+    for (const space of this.#spaces) space.endRound();
   }
 }

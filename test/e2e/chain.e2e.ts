@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from "bun:test";
 import { RUNTIMES, startProcess } from "../support/process.ts";
 import { scratchFolder } from "../support/warehouse.ts";
+import { namespaceIn } from "./support/elasticsearch.ts";
 import { openShop } from "./support/gmall/shop.ts";
 import { capturedDatabase, freshNamespace, service } from "./support/services.ts";
 
@@ -17,16 +18,19 @@ for (const { sink, runtime, seed } of CHAINS) {
   test(`SQL statements reach ${sink} through Maxwell, Kafka and Redis, across a SIGKILL on ${runtime}`, async () => {
     using folder = scratchFolder();
     await using shop = await openShop(source.url, seed);
+    const [namespace, sinkUrl] = [freshNamespace(), sink === "duckdb" ? "" : (await service(sink)).url];
     const settings = {
       FRESHET_DATA_DIR: folder.path,
-      FRESHET_NAMESPACE: freshNamespace(),
+      FRESHET_NAMESPACE: namespace,
       FRESHET_KAFKA_BROKERS: (await service("kafka")).url,
       FRESHET_KAFKA_TOPICS: `applog=${source.topic}_log,cdc=${source.topic}`,
       FRESHET_DATABASES: shop.database,
       FRESHET_REDIS_URL: (await service("redis")).url,
       FRESHET_SINK: sink,
-      FRESHET_SINK_URL: sink === "duckdb" ? "" : (await service(sink)).url,
+      FRESHET_SINK_URL: sinkUrl,
     };
+    // A node holds only so many shards, and other tests need it too.
+    await using _indices = sink === "elasticsearch" ? namespaceIn(sinkUrl, namespace) : null;
     const start = () => startProcess(settings, { runtime: RUNTIMES[runtime] });
 
     await using first = await start();

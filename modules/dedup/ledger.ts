@@ -53,6 +53,7 @@ export class LedgerRules {
   }
 
   standing(ledger: readonly Step[]): Standing {
+    if (ledger.length === 1) return this.after(this.#never, ledger);
     return momentsOf(ledger).reduce((standing, moment) => this.after(standing, moment), this.#never);
   }
 

@@ -11,6 +11,7 @@ export type ValueReader = (value: unknown, dialect: Dialect) => Value;
 export const LOST_DIGITS = new Error("A number has more digits than a double holds");
 
 const ID_LENGTH_MAX = 512;
+const PLAIN_ID = /^\w{1,64}$/;
 
 type Refuse = (requirement: string, value: unknown) => never;
 type ReaderMaker = (refuse: Refuse, column: Column, zone: Zone) => ValueReader;
@@ -27,6 +28,8 @@ export const SHORTCUTS: Partial<Record<ColumnKind, readonly [test: string, resul
   text: ['typeof value === "string"', "value"],
   id: ['typeof value === "number" && (value | 0) === value', '"" + value'],
   integer: ['typeof value === "number" && (value | 0) === value', "value | 0"],
+  flag: ['value === "0" || value === "1"', 'value === "1"'],
+  time: ["Number.isInteger(value) && value >= 1e10 && value < 1e14 && !dialect.countsWallClock", "value"],
 };
 
 /** A scalar as it was written, or null for anything else. */
@@ -45,6 +48,7 @@ const textReader: ReaderMaker = (refuse) => (value) => {
 };
 
 const idReader: ReaderMaker = (refuse) => (value) => {
+  if (typeof value === "string" && PLAIN_ID.test(value)) return value;
   const id = written(value) ?? refuse("an id", value);
   if (id.length > ID_LENGTH_MAX) return refuse(`an id of at most ${ID_LENGTH_MAX} characters`, value);
   if (!id.includes(".")) return id === "" ? null : id;

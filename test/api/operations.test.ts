@@ -26,6 +26,10 @@ describe("access", () => {
     expect(await status("http://localhost", { Origin: "http://elsewhere.test" })).toBe(403);
     expect(await status("http://localhost", { "X-Forwarded-For": "192.0.2.1" })).toBe(403);
     expect(await status("http://elsewhere.test")).toBe(403);
+    const link = { "Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "navigate" };
+    expect(await status("http://localhost", link)).toBe(200);
+    expect(await status("http://localhost", { ...link, "Sec-Fetch-Mode": "no-cors" })).toBe(403);
+    expect((await shop.request("/applog?param={}", { headers: link })).status).toBe(403);
   });
 });
 

@@ -28,10 +28,10 @@ export function prepareInput(shop, records, folder) {
   return { files, records, expected: tally.expected };
 }
 
-/** From the first byte sent to the last row being queryable. */
-export async function measureThroughput(server, { files, records, expected }, bareRate) {
+/** From the first byte sent to the last row being queryable. Gives the records a second. */
+export async function measureThroughput(server, input) {
   const cpuBefore = await metric(server, "process_cpu_seconds_total");
-  const queue = files.values();
+  const queue = input.files.values();
   const sender = async () => {
     for (const { source, path } of queue) await deliver(server, source, Bun.file(path));
   };
@@ -39,16 +39,18 @@ export async function measureThroughput(server, { files, records, expected }, ba
     await Promise.all(Array.from({ length: SENDERS }, sender));
     await server.send("cdc", []);
   });
-  const cpuSeconds = (await metric(server, "process_cpu_seconds_total")) - cpuBefore;
+  return showLoad("throughput over HTTP", server, input, { elapsedMs, cpuBefore });
+}
 
+/** Fails unless the warehouse holds exactly the input. */
+export async function showLoad(name, server, { records, expected }, { elapsedMs, cpuBefore }) {
+  const cpuSeconds = (await metric(server, "process_cpu_seconds_total")) - cpuBefore;
   const [[pageViews]] = await server.rows("page_views", ["count"]);
   const [[orders, amount]] = await server.rows("orders", ["count", "amount"]);
   assert.deepEqual({ pageViews, orders, amount }, expected);
-  show(
-    "throughput",
-    `${Math.round(records / (elapsedMs / 1000))} records/s (${(elapsedMs / 1000).toFixed(1)} s)`,
-  );
-  show("throughput, as a share of the bare loop's", `${Math.round((1e5 * records) / elapsedMs / bareRate)}%`);
-  show("CPU per record", `${((cpuSeconds * 1e6) / records).toFixed(1)} µs`);
-  show("peak memory", `${Math.round((await peakMemoryBytes(server)) / 1e6)} MB`);
+  const rate = records / (elapsedMs / 1000);
+  show(name, `${Math.round(rate)} records/s (${(elapsedMs / 1000).toFixed(1)} s)`);
+  show("  Freshet's CPU per record", `${((cpuSeconds * 1e6) / records).toFixed(1)} µs`);
+  show("  its peak memory", `${Math.round((await peakMemoryBytes(server)) / 1e6)} MB`);
+  return rate;
 }

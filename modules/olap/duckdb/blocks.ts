@@ -1,7 +1,7 @@
 import type { Row, TableSchema } from "../../model/mod.ts";
 import { type Change, generate, getter } from "../../rows/mod.ts";
 import { storedType, type Times, versionOf } from "./layout.ts";
-import { type Block, NULL_LENGTH, STRING_BYTES } from "./protocol.ts";
+import { type Block, NULL_LENGTH, NULL_WORD, roomFor, STRING_BYTES, WIDTHS } from "./protocol.ts";
 
 export type CodeOf = (label: string) => number;
 
@@ -22,7 +22,7 @@ export function blockMaker(
   const column = (view: string, bytes: number): string => {
     const name = `column${declarations.length}`;
     declarations.push(
-      `const ${name} = new ${view}(data, ${rowBytes} * count, ${bytes / (view === "Int32Array" ? 4 : 8)} * count);`,
+      `const ${name} = new ${view}(data, ${rowBytes} * room, ${bytes / (view === "Int32Array" ? 4 : 8)} * count);`,
     );
     rowBytes += bytes;
     return name;
@@ -32,12 +32,14 @@ export function blockMaker(
     if (stored === "VARCHAR")
       return `layText(row.${name} ?? null, ${column("Int32Array", STRING_BYTES)}, at, longTexts[${index}]);`;
     if (stored === "UBIGINT") return `${column("BigUint64Array", 8)}[at] = row.${name} ?? 0n;`;
-    return `${column("Float64Array", 8)}[at] = row.${name} == null ? NaN : ${type.repeats ? "codeOf" : "+"}(row.${name});`;
+    const [view, absent] = stored === "BIGINT" ? ["Float64Array", NaN] : ["Int32Array", NULL_WORD];
+    const value = `${type.repeats ? "codeOf" : "+"}(row.${name})`;
+    return `${column(view, WIDTHS[stored])}[at] = row.${name} == null ? ${absent} : ${value};`;
   });
   stores.push(`${column("Float64Array", 8)}[at] = after ? version : version + 1;`);
   const fill = generate<Fill>(
     `(changes, data, longTexts, codeOf, version) => {
-      const count = changes.length;
+      const count = changes.length, room = roomFor(count);
       ${declarations.join("\n")}
       for (let at = 0; at < count; at++) {
         const { before, after } = changes[at];
@@ -45,12 +47,12 @@ export function blockMaker(
         ${stores.join("\n")}
       }
     }`,
-    { layText },
+    { layText, roomFor },
   );
   const timesIn = timesFinder(table);
 
   return (batch, changes, codeOf) => {
-    const data = new ArrayBuffer(rowBytes * changes.length);
+    const data = new ArrayBuffer(rowBytes * roomFor(changes.length));
     const longTexts = stores.map(() => []);
     fill(changes, data, longTexts, codeOf, versionOf(batch));
     return { table: table.name, batch, count: changes.length, data, longTexts, replaces: timesIn(changes) };

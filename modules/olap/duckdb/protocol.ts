@@ -1,14 +1,27 @@
 // What passes between the sink and the thread that runs DuckDB.
 import type { TableSchema, Value } from "../../model/mod.ts";
-import type { Times } from "./layout.ts";
+import type { StoredType, Times } from "./layout.ts";
 
 /** A `duckdb_string_t`: a 4-byte length, then up to 12 bytes in place. */
 export const STRING_BYTES = 16;
 export const NULL_LENGTH = -1;
+export const NULL_WORD = -(2 ** 31);
+
+/** The bytes that a value takes in a block. */
+export const WIDTHS: Record<StoredType, number> = {
+  VARCHAR: STRING_BYTES,
+  BIGINT: 8,
+  UBIGINT: 8,
+  INTEGER: 4,
+  BOOLEAN: 4,
+};
+
+/** Columns have room for an even number of rows, which keeps each aligned. */
+export const roomFor = (count: number): number => count + (count % 2);
 
 /**
  * Rows by column, one after another in `data`. Text is laid out as DuckDB's short strings, a hash as
- * 64 bits, and all else as doubles with NaN for null. The last column is the version.
+ * 64 bits, a BIGINT as a double with NaN for null, and all else as 32 bits. The last column is the version.
  */
 export interface Block {
   readonly table: string;

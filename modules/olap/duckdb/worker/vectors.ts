@@ -4,7 +4,7 @@ import { BIGINT, BOOLEAN, DuckDBDataChunk, INTEGER, UBIGINT, VARCHAR } from "@du
 import duckdb, { type Vector } from "@duckdb/node-bindings";
 import type { TableSchema } from "../../../model/mod.ts";
 import { type StoredType, storedType } from "../layout.ts";
-import { type Block, NULL_LENGTH, STRING_BYTES } from "../protocol.ts";
+import { type Block, NULL_LENGTH, NULL_WORD, roomFor, STRING_BYTES, WIDTHS } from "../protocol.ts";
 
 const TYPES = { BIGINT, BOOLEAN, INTEGER, UBIGINT, VARCHAR };
 const VECTOR_ROWS = duckdb.vector_size();
@@ -31,11 +31,13 @@ export class Chunks {
       this.#chunk.reset();
       this.#types.forEach((type, column) => {
         const vector = duckdb.data_chunk_get_vector(this.#chunk.chunk, column);
-        const width = type === "VARCHAR" ? STRING_BYTES : 8;
+        const width = WIDTHS[type];
         const start = columnStart + first * width;
-        columnStart += count * width;
+        columnStart += roomFor(count) * width;
         if (type === "UBIGINT") duckdb.copy_data_to_vector(vector, 0, data, start, rows * width);
-        else if (type !== "VARCHAR") fillNumbers(vector, type, new Float64Array(data, start, rows));
+        else if (type === "BIGINT") fillLongs(vector, new Float64Array(data, start, rows));
+        else if (type !== "VARCHAR")
+          fillWords(vector, type === "INTEGER" ? words : bytes, new Int32Array(data, start, rows));
         else {
           fillShortTexts(vector, new Int32Array(data, start, (rows * width) / 4));
           longTextsTaken[column] = fillLongTexts(
@@ -52,22 +54,25 @@ export class Chunks {
   }
 }
 
-function fillNumbers(vector: Vector, type: StoredType, values: Float64Array): void {
-  const width = type === "BIGINT" ? 8 : type === "INTEGER" ? 4 : 1;
+function fillLongs(vector: Vector, values: Float64Array): void {
   let nulls = 0;
   for (let at = 0; at < values.length; at++) {
     const value = values[at] as number;
     if (Number.isNaN(value)) markNull(at, nulls++);
-    else if (width === 1) bytes[at] = value;
-    else if (width === 4) words[at] = value;
-    else {
-      // Two 32-bit halves, low first, which spares a bigint for each value.
-      const high = Math.floor(value / 2 ** 32);
-      words[2 * at] = value - high * 2 ** 32;
-      words[2 * at + 1] = high;
-    }
+    // Two 32-bit halves, low first, which spares a bigint for each value.
+    const high = Math.floor(value / 2 ** 32);
+    words[2 * at] = value - high * 2 ** 32;
+    words[2 * at + 1] = high;
   }
-  duckdb.copy_data_to_vector(vector, 0, scratch, 0, values.length * width);
+  duckdb.copy_data_to_vector(vector, 0, scratch, 0, values.byteLength);
+  if (nulls > 0) copyValidity(vector);
+}
+
+function fillWords(vector: Vector, narrowed: Int32Array | Uint8Array, values: Int32Array): void {
+  let nulls = 0;
+  for (let at = 0; at < values.length; at++) if (values[at] === NULL_WORD) markNull(at, nulls++);
+  narrowed.set(values);
+  duckdb.copy_data_to_vector(vector, 0, scratch, 0, values.length * narrowed.BYTES_PER_ELEMENT);
   if (nulls > 0) copyValidity(vector);
 }
 

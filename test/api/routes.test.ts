@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { startProcess } from "../support/process.ts";
+import { ROOT, startProcess } from "../support/process.ts";
 import {
   canal,
   debezium,
@@ -345,4 +345,17 @@ test("a route survives SIGKILL while it fills and while it follows", async () =>
   await shop.send("cdc", []);
   expect(await totals(shop)).toEqual([6000, 11_000]);
   expect((await shop.get("/v1/status")).received).toEqual({ "cdc/tips": 8000 });
+});
+
+test("the page on routes has requests that work", async () => {
+  await using shop = await openWarehouse();
+  const text = await Bun.file(join(ROOT, "docs/routes.md")).text();
+  const answers = [];
+  for (const [, method = "POST", path, body] of text.matchAll(
+    /curl (?:-X (\w+) )?localhost:4700(\S+) -d '([^']+)'/g,
+  ))
+    answers.push(await (await shop.request(path, { method, body })).json());
+  expect(answers.at(-1).data).toMatchObject([{ "tips.count": 1, "tips.sum_amount": 2.5 }]);
+  await shop.put("/v1/routes/tips", JSON.parse(/```json\n(.*?)```/s.exec(text)[1]));
+  expect(await shop.rows("tips", [], ["remark"])).toEqual([["thanks"]]);
 });

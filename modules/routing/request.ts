@@ -17,7 +17,13 @@ export const sourceName = z
 
 /** One, or a list. */
 const names = (countMax: number) =>
-  z.preprocess((given) => [given].flat(), z.array(sourceName).min(1).max(countMax));
+  z.preprocess(
+    (given) => [given].flat(),
+    z
+      .array(sourceName)
+      .min(1, "it must name a column")
+      .max(countMax, `it may name at most ${countMax} columns`),
+  );
 
 const column = z.strictObject({
   name: sourceName,

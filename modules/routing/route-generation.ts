@@ -24,7 +24,9 @@ export class RouteGeneration extends Generation<RouteParts> {
     return new RouteGeneration(parts, await startEngine(parts));
   }
 
+  /** Until it has first been level with the log. */
   get isFilling(): boolean {
+    this.#isFilling &&= this.lagRecords > 0;
     return this.#isFilling;
   }
 
@@ -36,7 +38,7 @@ export class RouteGeneration extends Generation<RouteParts> {
   override get warnings(): readonly string[] {
     const { table } = this.parts;
     const warnings: string[] = [];
-    if (this.#isFilling) warnings.push(`${table} is still being filled from the log`);
+    if (this.isFilling) warnings.push(`${table} is still being filled from the log`);
     if (distance({}, this.beginnings) > 0)
       warnings.push(`${table} was routed after retention had shortened the log, so it may lack older rows`);
     return warnings;

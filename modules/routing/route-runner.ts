@@ -1,4 +1,4 @@
-import { LogGap } from "../ingestion/mod.ts";
+import { distance } from "../ingestion/mod.ts";
 import { type Model, model } from "../model/mod.ts";
 import type { Sink } from "../olap/mod.ts";
 import { DEAD_LETTERS, type Warehouse } from "../runtime/mod.ts";
@@ -101,15 +101,8 @@ export class RouteRunner {
     if (generation && Object.keys(generation.pipeline.statistics.counts("received")).length === 0)
       return false;
     const follower = await this.parts.warehouse.parts.log.follow(this.route.declaration.source);
-    try {
-      await follower.read(generation?.beginnings ?? {}, { bytesMax: 1, until: await follower.end() });
-      return false;
-    } catch (error) {
-      if (error instanceof LogGap) return true;
-      throw error;
-    } finally {
-      await follower.close();
-    }
+    const { began = {} } = await follower.read({}, { bytesMax: 1 }).finally(() => follower.close());
+    return distance(generation?.beginnings ?? {}, began) > 0;
   }
 
   #recipe() {

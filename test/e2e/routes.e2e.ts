@@ -2,7 +2,8 @@ import { expect, test } from "bun:test";
 import { startProcess } from "../support/process.ts";
 import { insert, NOON, order, remove, SECOND, update } from "../support/records.ts";
 import { scratchFolder } from "../support/warehouse.ts";
-import { freshNamespace, service } from "./support/services.ts";
+import { namespaceIn } from "./support/elasticsearch.ts";
+import { freshNamespace, kafkaTool, service } from "./support/services.ts";
 
 const urlOf = async (name) => (await service(name)).url;
 const tip = (id, amount) => ({ id, amount, email: "a@b.c", create_time: NOON });
@@ -21,16 +22,16 @@ const STACKS = {
   }),
 };
 
-/** The names of the tables or indices that a sink has for the route. */
-async function storedIn({ FRESHET_SINK: sink, FRESHET_SINK_URL: address, FRESHET_NAMESPACE: namespace }) {
-  const { origin, username, password } = new URL(address);
-  const tables = `SELECT name FROM system.tables WHERE database = '${namespace}' FORMAT TSV`;
-  const path =
-    sink === "clickhouse" ? `/?query=${encodeURIComponent(tables)}` : `/_cat/indices/${namespace}*?h=index`;
+/** A look at a sink's namespace without Freshet. `await using` removes what is in it. */
+function storageOf({ FRESHET_SINK: sink, FRESHET_SINK_URL: url, FRESHET_NAMESPACE: namespace }) {
+  if (sink === "elasticsearch") return namespaceIn(url, namespace);
+  const { origin, username, password } = new URL(url);
   const headers = username ? { Authorization: `Basic ${btoa(`${username}:${password}`)}` } : {};
-  return (await (await fetch(origin + path, { headers })).text())
-    .split("\n")
-    .filter((name) => name.includes("tips"));
+  const run = async (body) => (await fetch(origin, { method: "POST", headers, body })).text();
+  return {
+    indices: async () => (await run(`SELECT name FROM system.tables WHERE database = '${namespace}' FORMAT TSV`)).split("\n"),
+    [Symbol.asyncDispose]: () => run(`DROP DATABASE IF EXISTS ${namespace}`),
+  };
 }
 
 test.each(Object.keys(STACKS))("a route and its dead letters on %s, through a SIGKILL", async (stack) => {
@@ -43,6 +44,8 @@ test.each(Object.keys(STACKS))("a route and its dead letters on %s, through a SI
   };
   if (settings.FRESHET_KAFKA_BROKERS)
     settings.FRESHET_KAFKA_TOPICS = `applog=${namespace}-log,cdc=${namespace}-db`;
+  await using storage = storageOf(settings);
+  const stored = async () => (await storage.indices()).filter((name) => name.includes("tips"));
   const totals = async (shop) => (await shop.rows("tips", ["count", "sum_amount"]))[0];
   {
     await using shop = await startProcess(settings);
@@ -88,7 +91,17 @@ test.each(Object.keys(STACKS))("a route and its dead letters on %s, through a SI
   expect([await totals(shop), await shop.rows("orders", ["count"])]).toEqual([[1201, 1510.875], [[2]]]);
   expect(await reasons()).toEqual([["order_info", 1199]]);
 
-  expect(await storedIn(settings)).not.toEqual([]);
+  if (settings.FRESHET_KAFKA_BROKERS) {
+    const raw = [insert("tips", tip(6000, 1)), insert("tips", tip(6001, "odd"))].map((one) => JSON.stringify(one));
+    const to = ["--bootstrap-server", settings.FRESHET_KAFKA_BROKERS, "--topic", `${namespace}-db`];
+    await kafkaTool("org.apache.kafka.tools.ConsoleProducer", to, `${raw.join("\n")}\n{"table": "tips"\n`);
+    await shop.send("cdc", []);
+    const letters = await shop.get(`/v1/dead-letters?origin=${namespace}-db`);
+    expect([await totals(shop), letters.length]).toEqual([[1202, 1511.875], 2]);
+    expect(JSON.stringify(letters)).not.toContain("a@b.c");
+  }
+
+  expect(await stored()).not.toEqual([]);
   await shop.request("/v1/routes/tips", { method: "DELETE" });
-  expect([await storedIn(settings), await shop.rows("orders", ["count"])]).toEqual([[], [[2]]]);
+  expect([await stored(), await shop.rows("orders", ["count"])]).toEqual([[], [[2]]]);
 });

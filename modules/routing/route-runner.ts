@@ -1,5 +1,5 @@
 import { distance } from "../ingestion/mod.ts";
-import { type Model, model } from "../model/mod.ts";
+import { type ChangeSourceSpec, changeSource, type Model, model } from "../model/mod.ts";
 import type { Sink } from "../olap/mod.ts";
 import { DEAD_LETTERS, type Warehouse } from "../runtime/mod.ts";
 import type { StateStore } from "../state/mod.ts";
@@ -63,7 +63,7 @@ export class RouteRunner {
     this.failure = null;
     try {
       requireOutside(main.model, declaration);
-      const { place, ...recipe } = this.#recipe();
+      const { place, ...recipe } = this.#recipe(sourceNamed(main.model, source));
       await using opened = new AsyncDisposableStack();
       const hold = <T extends { close(): Promise<void> }>(part: T): T =>
         opened.adopt(part, () => part.close());
@@ -90,7 +90,8 @@ export class RouteRunner {
 
   async remove(): Promise<void> {
     await this.stop();
-    const { place, model, deadLetters } = this.#recipe();
+    // The model may no longer have the source, of which only the name decides the place.
+    const { place, model, deadLetters } = this.#recipe(changeSource(this.route.declaration.source).spec);
     await place.remove([...model.tables, deadLetters]);
   }
 
@@ -105,10 +106,10 @@ export class RouteRunner {
     return distance(generation?.beginnings ?? {}, began) > 0;
   }
 
-  #recipe() {
+  #recipe(source: ChangeSourceSpec) {
     const { id, declaration, chosen } = this.route;
     const main = this.parts.warehouse.parts;
-    const own = model({ cubes: [cubeOf(declaration, sourceNamed(main.model, declaration.source))] });
+    const own = model({ cubes: [cubeOf(declaration, source)] });
     const database = declaration.database ?? (main.databases.length === 0 ? chosen : null);
     const databases = database === null ? main.databases : [database];
     const deadLetters = { ...DEAD_LETTERS, name: `${DEAD_LETTERS.name}_${declaration.cube}` };

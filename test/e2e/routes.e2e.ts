@@ -29,7 +29,8 @@ function storageOf({ FRESHET_SINK: sink, FRESHET_SINK_URL: url, FRESHET_NAMESPAC
   const headers = username ? { Authorization: `Basic ${btoa(`${username}:${password}`)}` } : {};
   const run = async (body) => (await fetch(origin, { method: "POST", headers, body })).text();
   return {
-    indices: async () => (await run(`SELECT name FROM system.tables WHERE database = '${namespace}' FORMAT TSV`)).split("\n"),
+    indices: async () =>
+      (await run(`SELECT name FROM system.tables WHERE database = '${namespace}' FORMAT TSV`)).split("\n"),
     [Symbol.asyncDispose]: () => run(`DROP DATABASE IF EXISTS ${namespace}`),
   };
 }
@@ -92,7 +93,9 @@ test.each(Object.keys(STACKS))("a route and its dead letters on %s, through a SI
   expect(await reasons()).toEqual([["order_info", 1199]]);
 
   if (settings.FRESHET_KAFKA_BROKERS) {
-    const raw = [insert("tips", tip(6000, 1)), insert("tips", tip(6001, "odd"))].map((one) => JSON.stringify(one));
+    const raw = [insert("tips", tip(6000, 1)), insert("tips", tip(6001, "odd"))].map((one) =>
+      JSON.stringify(one),
+    );
     const to = ["--bootstrap-server", settings.FRESHET_KAFKA_BROKERS, "--topic", `${namespace}-db`];
     await kafkaTool("org.apache.kafka.tools.ConsoleProducer", to, `${raw.join("\n")}\n{"table": "tips"\n`);
     await shop.send("cdc", []);

@@ -1,4 +1,5 @@
 import { setTimeout } from "node:timers/promises";
+import pRetry from "p-retry";
 import { distance, type LogReader, type Position } from "../ingestion/mod.ts";
 import { type Links, Unavailable } from "../links/mod.ts";
 import { fullNameOf, type SourceTableSpec, type TableSchema } from "../model/mod.ts";
@@ -139,7 +140,7 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
   /** Resolves once all that is acknowledged can be queried, or after a while once the tables are at least whole. */
   protected caughtUp(): Promise<void> {
     const impatient = setTimeout(CATCH_UP_MS, null, { ref: false }).then(() => this.#recovered());
-    return Promise.race([this.settled(), impatient]);
+    return Promise.race([this.#despiteOutage(() => this.settled()), impatient]);
   }
 
   /** Resolves once no batch from before this start is left in part. */
@@ -159,6 +160,12 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
     }
   }
 
+  #despiteOutage<T>(work: () => Promise<T>): Promise<T> {
+    const shouldRetry = ({ error }: { error: Error }): boolean =>
+      error instanceof Unavailable && this.#running && !this.#closing;
+    return pRetry(work, { retries: Infinity, factor: 1, minTimeout: RESTORE_PAUSE_MS, shouldRetry });
+  }
+
   async #run(): Promise<void> {
     for (let lost = false; !this.#closing; lost = true) {
       try {
@@ -176,7 +183,7 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
   async #restore(): Promise<void> {
     await Promise.all([this.runner.delivered, setTimeout(RESTORE_PAUSE_MS)]);
     await this.parts.store.claim();
-    this.#engine = await startEngine(this.parts);
+    this.#engine = await this.#despiteOutage(() => startEngine(this.parts));
     if (this.#closing) this.runner.stop();
     this.#restored.resolve();
     this.#restored = Promise.withResolvers();

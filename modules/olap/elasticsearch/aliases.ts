@@ -3,33 +3,41 @@ import type { estypes } from "@elastic/elasticsearch";
 import type { Links } from "../../links/mod.ts";
 import type { Cluster } from "./cluster.ts";
 import { LIVE } from "./fields.ts";
+import type { Ledger } from "./ledger.ts";
 import type { Names } from "./names.ts";
 
-/** Who has each alias, among the sinks of one Freshet. One that has lost it must not add its new indices. */
-const HOLDERS = new WeakMap<Links, Map<string, Aliases>>();
+/** For each Freshet, the open generations that have claimed each alias. The last has it. */
+const CLAIMANTS = new WeakMap<Links, Map<string, Aliases[]>>();
 
 export class Aliases {
-  readonly #holders: Map<string, Aliases>;
+  readonly #claimants: Map<string, Aliases[]>;
+  readonly #tables = new Set<string>();
 
   constructor(
     private readonly cluster: Cluster,
     private readonly names: Names,
+    private readonly ledger: Ledger,
     links: Links,
   ) {
-    this.#holders = HOLDERS.getOrInsert(links, new Map());
+    this.#claimants = CLAIMANTS.getOrInsert(links, new Map());
   }
 
-  /** Moves the tables' aliases to these indices of theirs, in one step. */
-  async claim(indicesByTable: ReadonlyMap<string, readonly string[]>): Promise<void> {
+  /** Moves the tables' aliases to this generation's indices, in one step. */
+  async claim(tables: readonly string[]): Promise<void> {
+    const { names, ledger } = this;
     const { client } = this.cluster;
-    const standing = Object.entries(await client.indices.getAlias({ index: this.names.alias("*") }));
-    const actions = [...indicesByTable].flatMap(([table, own]): estypes.IndicesUpdateAliasesAction[] => {
-      const alias = this.names.alias(table);
-      this.#holders.set(alias, this);
+    for (const table of tables) {
+      this.#tables.add(table);
+      this.#claimants.set(names.alias(table), [...this.#rivalsFor(table), this]);
+    }
+    const standing = Object.entries(await client.indices.getAlias({ index: names.alias("*") }));
+    const actions = tables.flatMap((table): estypes.IndicesUpdateAliasesAction[] => {
+      const alias = names.alias(table);
+      const own = new Set(Array.from(ledger.periodsOf(table).keys(), (period) => names.index(table, period)));
       const shown = new Set(standing.flatMap(([index, { aliases }]) => (alias in aliases ? index : [])));
       return [
-        ...Array.from(shown.difference(new Set(own)), (index) => ({ remove: { index, alias } })),
-        ...Array.from(new Set(own).difference(shown), (index) => ({ add: { index, alias, filter: LIVE } })),
+        ...Array.from(shown.difference(own), (index) => ({ remove: { index, alias } })),
+        ...Array.from(own.difference(shown), (index) => ({ add: { index, alias, filter: LIVE } })),
       ];
     });
     if (actions.length > 0) await client.indices.updateAliases({ actions });
@@ -38,10 +46,19 @@ export class Aliases {
   /** What a new index of this table is created with. */
   of(table: string): Record<string, estypes.IndicesAlias> {
     const alias = this.names.alias(table);
-    return this.#holders.get(alias) === this ? { [alias]: { filter: LIVE } } : {};
+    return this.#claimants.get(alias)?.at(-1) === this ? { [alias]: { filter: LIVE } } : {};
+  }
+
+  /** Gives each alias to the generation that had it before, if that is still open. */
+  async handBack(): Promise<void> {
+    for (const table of this.#tables) await this.#rivalsFor(table).at(-1)?.claim([table]);
   }
 
   release(): void {
-    for (const [alias, holder] of this.#holders) if (holder === this) this.#holders.delete(alias);
+    for (const table of this.#tables) this.#claimants.set(this.names.alias(table), this.#rivalsFor(table));
+  }
+
+  #rivalsFor(table: string): Aliases[] {
+    return this.#claimants.get(this.names.alias(table))?.filter((claimant) => claimant !== this) ?? [];
   }
 }

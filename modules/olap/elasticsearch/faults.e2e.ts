@@ -18,7 +18,8 @@ function gateway(url, credentials) {
       if (request.headers.get("authorization") !== `Basic ${btoa(credentials)}`)
         return new Response("Unauthorized", { status: 401 });
       const { pathname, search } = new URL(request.url);
-      const { method, headers } = request;
+      const { method } = request;
+      const headers = [...request.headers].filter(([name]) => name !== "authorization");
       const body = (await request.text()) || undefined;
       const reply = await fetch(url + pathname.slice("/search".length) + search, { method, headers, body });
       const text = await reply.text();

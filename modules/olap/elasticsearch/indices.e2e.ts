@@ -97,7 +97,6 @@ for (const flavor of FLAVORS) {
       expect([await first.count(plan()), await second.query(plan())]).toEqual([2, [thing(4)]]);
 
       await second.drop();
-      await first.prepare([THINGS]);
       expect(await cluster.indices("*g11*")).toEqual([]);
       expect(await shown(cluster)).toEqual({ "g1.other": "1", "g1.2020-12": "5" });
       expect([await shown(cluster, "things_g1"), await shown(neighbour)]).toEqual([

@@ -38,7 +38,7 @@ export class Indices {
   }
 
   async prepare(tables: readonly TableSchema[]): Promise<void> {
-    const { names, ledger } = this;
+    const { names } = this;
     for (const table of tables) this.#tables.set(table.name, table);
     const { index_templates: templates = [] } = await this.cluster.client.indices.getIndexTemplate(
       { name: names.template("*") },
@@ -46,9 +46,7 @@ export class Indices {
     );
     const missing = tables.filter(({ name }) => !templates.some((its) => its.name === names.template(name)));
     await Promise.all(missing.map((table) => this.#putTemplate(table)));
-    const own = (table: string): string[] =>
-      Array.from(ledger.periodsOf(table).keys(), (period) => names.index(table, period));
-    await this.aliases.claim(new Map(tables.map(({ name }) => [name, own(name)])));
+    await this.aliases.claim(tables.map(({ name }) => name));
   }
 
   createLedger(): Promise<void> {
@@ -83,6 +81,7 @@ export class Indices {
   async drop(): Promise<void> {
     const { indices } = this.cluster.client;
     await this.cluster.persist(() => indices.delete({ index: this.names.ledger, ignore_unavailable: true }));
+    await this.cluster.persist(() => this.aliases.handBack());
     await this.#deleteAllBut(new Set());
     await this.cluster.persist(() =>
       indices.deleteIndexTemplate({ name: this.names.template("*") }, { ignore: [404] }),

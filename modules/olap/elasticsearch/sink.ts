@@ -51,7 +51,7 @@ export class ElasticsearchSink implements Sink {
       await cluster.close();
       throw error;
     }
-    const aliases = new Aliases(cluster, names, links);
+    const aliases = new Aliases(cluster, names, ledger, links);
     const indices = new Indices(cluster, names, ledger, aliases);
     const parts = { cluster, names, ledger, indices, periods: new Periods(period, zone, now) };
     return new ElasticsearchSink({ ...options, now }, parts, aliases);
@@ -61,6 +61,8 @@ export class ElasticsearchSink implements Sink {
     const { cluster, indices, ledger } = this.parts;
     await cluster.persist(() => indices.prepare(tables));
     const places = ledger.places.filter(({ table }) => tables.some(({ name }) => name === table));
+    // A crash may have come between a write and its refresh.
+    await indices.refresh(places);
     await this.#strays.gather(places);
   }
 

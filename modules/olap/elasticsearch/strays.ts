@@ -61,7 +61,7 @@ export class Strays {
       const [copies, tombstones] = [new Items(), new Items()];
       for (const { _id = "", _version = 0, _source } of hits) {
         copies.add(_id, _version, JSON.stringify(_source));
-        tombstones.add(_id, _version, TOMBSTONE);
+        tombstones.add(_id, _version + 1, TOMBSTONE);
       }
       await bulk(cluster, [{ index: names.index(table, period), items: [copies] }]);
       await bulk(cluster, [{ index: request.index, items: [tombstones] }]);

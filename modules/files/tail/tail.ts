@@ -11,7 +11,7 @@ import { Problems } from "./problems.ts";
 
 /** Scans come less often where there are many files, so that being idle costs as little there. */
 const SCAN_EVERY_MS = 1000;
-const SCAN_MS_PER_FILE = 10;
+const SCAN_MS_PER_FILE = 20;
 /** A busy writer's lines are taken some at a time, as each take costs a sync. */
 const PAUSE_MS = 20;
 
@@ -100,7 +100,7 @@ export class Tail {
   }
 
   async #scan(): Promise<void> {
-    this.#scanAtMs = Date.now() + Math.max(SCAN_EVERY_MS, SCAN_MS_PER_FILE * this.#byPath.size);
+    this.#scanAtMs = Date.now() + SCAN_EVERY_MS + SCAN_MS_PER_FILE * this.#byPath.size;
     this.#touched.clear();
     await this.set.scan();
     const { files } = this.set;

@@ -68,8 +68,10 @@ function byNames({ cells }: CsvRow, { fields, key }: Layout): number {
 
 /** Any other is the first line as wide as most, with most of its cells filled. If it begins with a number, it is data. */
 function byShape(row: CsvRow, rows: readonly CsvRow[]): number {
-  const byWidth = Map.groupBy(rows, ({ cells }) => cells.length).values();
-  const usual = byWidth.reduce((most, some) => (some.length >= most.length ? some : most));
+  const byWidth = [...Map.groupBy(rows, ({ cells }) => cells.length)];
+  const [[, usual = []] = []] = byWidth.sort(
+    ([a, some], [b, others]) => others.length - some.length || b - a,
+  );
   const filled = ({ cells }: CsvRow): number => cells.filter(isFilled).length;
   const filledMax = Math.max(...usual.map(filled));
   const first = row.cells.find(isFilled) ?? "";

@@ -4,7 +4,7 @@ import { quote } from "../sql/dialect.ts";
 import type { Layout } from "./layout.ts";
 import { literal } from "./literal.ts";
 import type { Server } from "./server.ts";
-import { ANY_SIZE, TABLE_SETTINGS } from "./settings.ts";
+import { ANY_SIZE, tableSettings } from "./settings.ts";
 
 /** Only a model's tables get views. Dead letters hold raw records, which are not for every reader. */
 const isOfModel = (table: TableSchema): table is TableSpec => "grain" in table;
@@ -24,18 +24,12 @@ export class Catalog {
     if ((await server.select(engineSql, signal)).length === 0)
       await server.run(`CREATE DATABASE IF NOT EXISTS ${quote(layout.database)}`);
     const [[engine] = []] = await server.select(engineSql);
+    const [[version, inCloud] = []] = await server.select<[string, string]>(
+      "SELECT version(), anyIf(value, name = 'cloud_mode') FROM system.settings",
+    );
     // ClickHouse Cloud chooses the engine's family, and how parts are kept, by itself.
-    const inCloud = "(SELECT count() FROM system.settings WHERE name = 'cloud_mode' AND value = '1')";
-    const known = await server.select<[string]>(
-      `SELECT name FROM system.merge_tree_settings WHERE name IN (${Object.keys(TABLE_SETTINGS).map(literal)}) AND ${inCloud} = 0`,
-    );
-    const settings = known.map(([name]) => `${name} = ${literal(TABLE_SETTINGS[name] ?? null)}`).join(", ");
-    return new Catalog(
-      server,
-      layout,
-      engine === "Replicated" ? engine : "",
-      settings && `SETTINGS ${settings}`,
-    );
+    const settings = inCloud === "1" ? "" : tableSettings(String(version));
+    return new Catalog(server, layout, engine === "Replicated" ? engine : "", settings);
   }
 
   /** `ddl` is given what goes before the engine's name. */
@@ -48,7 +42,7 @@ export class Catalog {
     const { server, layout } = this;
     const existing = await this.#list();
     for (const table of tables) {
-      const stored = layout.prefix + table.name;
+      const stored = layout.storedName(table.name);
       if (!existing.has(stored)) await this.create((family) => layout.tableDdl(table, family));
       if (!isOfModel(table)) continue;
       const { engine = "View", select, comment } = existing.get(table.name) ?? {};
@@ -62,10 +56,10 @@ export class Catalog {
   }
 
   async drop(): Promise<void> {
-    const { database, prefix } = this.layout;
+    const { layout } = this;
     for (const [name, { select }] of await this.#list()) {
-      if (!name.startsWith(prefix) && !select.includes(prefix + name)) continue;
-      await this.server.run(`DROP TABLE IF EXISTS ${quote(database)}.${quote(name)} ${ANY_SIZE}`);
+      if (!layout.tableIn(name) && !select.includes(layout.storedName(name))) continue;
+      await this.server.run(`DROP TABLE IF EXISTS ${layout.qualified(name)} ${ANY_SIZE}`);
     }
   }
 

@@ -97,12 +97,12 @@ export class Journal {
 
   /** The last batch that the server has a mark of, and the tables in which it has rows. */
   async #survey(): Promise<{ batch: number; holding: string[] }> {
-    const { database, prefix } = this.layout;
+    const { layout } = this;
     const [[batch, names] = [0, []]] = await this.server.select<[string, string[]]>(
-      `SELECT (SELECT max(batch) FROM ${this.layout.stored(JOURNAL)}), groupArray(name) FROM system.tables
-        WHERE database = ${literal(database)} AND startsWith(name, ${literal(prefix)}) AND total_rows > 0`,
+      `SELECT (SELECT max(batch) FROM ${layout.stored(JOURNAL)}), groupArray(name) FROM system.tables
+        WHERE database = ${literal(layout.database)} AND endsWith(name, ${literal(layout.generation)}) AND total_rows > 0`,
     );
-    return { batch: Number(batch), holding: names.map((name) => name.slice(prefix.length)) };
+    return { batch: Number(batch), holding: names.flatMap((name) => layout.tableIn(name) ?? []) };
   }
 
   async #emptied(filled: readonly string[], holding: readonly string[]): Promise<string | null> {

@@ -19,21 +19,33 @@ export const sortKeyOf = ({ time, key }: TableSchema): string[] => [
 
 /** The names and definitions of one generation's tables. */
 export class Layout {
-  /** No name in a model begins with an underscore. */
-  readonly prefix: string;
   readonly #timezone: string;
 
   constructor(
     readonly database: string,
-    generation: string,
+    readonly generation: string,
     { timezone }: Zone,
   ) {
-    this.prefix = `_${generation}_`;
     this.#timezone = /^[+-]/.test(timezone) ? `Fixed/UTC${timezone}:00` : timezone;
   }
 
+  /** No name in a model begins with an underscore. The generation comes last, so that a grant can name a table in them all. */
+  storedName(table: string): string {
+    return `_${table}_${this.generation}`;
+  }
+
+  /** The table that is stored under a name, if it is one of this generation's. */
+  tableIn(storedName: string): string | null {
+    const table = storedName.slice(1, -1 - this.generation.length);
+    return this.storedName(table) === storedName ? table : null;
+  }
+
+  qualified(name: string): string {
+    return `${quote(this.database)}.${quote(name)}`;
+  }
+
   stored(table: string): string {
-    return `${quote(this.database)}.${quote(this.prefix + table)}`;
+    return this.qualified(this.storedName(table));
   }
 
   typeOf(table: TableSchema, column: string): string {
@@ -58,7 +70,10 @@ export class Layout {
       ORDER BY (${sortKeyOf(table).map(quote).join(", ")})`;
   }
 
-  /** Rows with no time are a branch of their own, so that a reader's test of the time reaches the index. */
+  /**
+   * A reader's test of the time must reach the index. So rows with no time are a branch of their own, and
+   * the view runs with its reader's rights: the server pushes no filter into one that has its definer's.
+   */
   viewDdl({ name, columns, time, grain }: TableSpec): string {
     const select = (shown: (column: string) => string): string =>
       `SELECT ${Object.keys(columns).map(shown).join(", ")} FROM ${this.stored(name)} AS _stored FINAL`;
@@ -67,8 +82,7 @@ export class Layout {
     const untimed = (column: string): string =>
       column === time ? `NULL AS ${quote(column)}` : quote(column);
     const rows = time === null ? select(quote) : `${branch(">", quote)} UNION ALL ${branch("=", untimed)}`;
-    return `CREATE OR REPLACE VIEW ${quote(this.database)}.${quote(name)}
-      DEFINER = CURRENT_USER SQL SECURITY DEFINER AS (${rows}) COMMENT ${literal(grain)}`;
+    return `CREATE OR REPLACE VIEW ${this.qualified(name)} AS (${rows}) COMMENT ${literal(grain)}`;
   }
 
   #plainType({ kind, scale = 0 }: ColumnType): string {

@@ -14,6 +14,8 @@ export class Server {
   readonly #users: ClickHouseClient;
   readonly #link: Link;
   #lost: TablesLost | null = null;
+  /** Closing cuts off the calls under way, which says nothing of the server. */
+  #closed = false;
 
   constructor(
     url: string,
@@ -25,7 +27,7 @@ export class Server {
       server: "ClickHouse",
       setting: "FRESHET_SINK_URL",
       address: addressOf(url),
-      diagnose: (error) => (error instanceof Trouble ? error.kind : null),
+      diagnose: (error) => (error instanceof Trouble && !this.#closed ? error.kind : null),
       ping: () => this.#unlessLost(() => this.select("SELECT 1")),
     });
   }
@@ -73,6 +75,7 @@ export class Server {
   }
 
   async close(): Promise<void> {
+    this.#closed = true;
     this.links.remove(this.#link);
     await Promise.all([this.#own.close(), this.#users.close()]);
   }

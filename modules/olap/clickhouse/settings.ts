@@ -29,6 +29,8 @@ export const SELECT_SETTINGS: ClickHouseSettings = {
 
 export const WRITE_SETTINGS: ClickHouseSettings = {
   async_insert: 0,
+  // Dropping a block's own older versions would double the cost of an insert. The first merge does it.
+  optimize_on_insert: 0,
   wait_end_of_query: 1,
   // The layout bounds the partitions, and a backfill may touch them all.
   max_partitions_per_insert_block: "0",
@@ -37,15 +39,33 @@ export const WRITE_SETTINGS: ClickHouseSettings = {
   insert_quorum_parallel: 0,
 };
 
-/** For tables on a server's own disks. A server is given those that it knows. */
-export const TABLE_SETTINGS: Readonly<Record<string, string | number>> = {
-  fsync_after_insert: 1,
-  fsync_part_directory: 1,
-  min_rows_to_fsync_after_merge: 1,
-  min_compressed_bytes_to_fsync_after_fetch: 1,
-  // Merged parts are synced, so those that they replace need not wait for the usual eight minutes.
-  old_parts_lifetime: 10,
-};
+/** Without these a power cut may lose an insert that was acknowledged, or both a merged part and its sources. */
+const DURABILITY = [
+  "fsync_after_insert = 1",
+  "fsync_part_directory = 1",
+  "min_rows_to_fsync_after_merge = 1",
+  "min_compressed_bytes_to_fsync_after_fetch = 1",
+  // Merged parts are synced, so those that they replace need not stay for the usual eight minutes.
+  "old_parts_lifetime = 10",
+];
+
+/** An older server may not know these, and only works harder without them. */
+const ECONOMIES_SINCE = "26.11";
+const ECONOMIES = [
+  // Fresh, small parts are merged many at once, so each row is rewritten fewer times.
+  "merge_selector_small_parts_min_count = 12",
+  "merge_selector_small_parts_max_age = 30",
+  // A new part is one file, which takes a third of the syncs.
+  "min_level_for_full_part_storage = 1",
+  // Statistics would be worked out again for every part.
+  "auto_statistics_types = ''",
+];
+
+/** For tables on a server's own disks. */
+export function tableSettings(version: string): string {
+  const recent = version.localeCompare(ECONOMIES_SINCE, "en", { numeric: true }) >= 0;
+  return `SETTINGS ${[...DURABILITY, ...(recent ? ECONOMIES : [])].join(", ")}`;
+}
 
 /** By default the server refuses to drop or empty a table of more than 50 GB. */
 export const ANY_SIZE = "SETTINGS max_table_size_to_drop = 0";

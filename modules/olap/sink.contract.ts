@@ -104,6 +104,18 @@ function valuePromises(promise) {
     expect(await (await reopen()).query(plan({}, EVENTS))).toEqual(events);
   });
 
+  promise("a hash that is no key may be null", async (sink) => {
+    const table = { ...EVENTS, name: "joined", key: ["number"], events: false };
+    const rows = times(4999, (number) => ({
+      hash: number % 3 ? BigInt(number - 1) : null,
+      number,
+      time: null,
+    }));
+    await sink.prepare([...TABLES, table]);
+    await sink.write(mark(1), inserts(rows, table));
+    expect(await sink.query(plan({}, table))).toEqual(rows);
+  });
+
   promise("thousands of rows keep their own values and nulls", async (sink) => {
     const { pick } = randomFrom(1);
     const rows = times(5000, (id) =>

@@ -31,7 +31,9 @@ export function blockMaker(
     const stored = storedType(type);
     if (stored === "VARCHAR")
       return `layText(row.${name} ?? null, ${column("Int32Array", STRING_BYTES)}, at, longTexts[${index}]);`;
-    if (stored === "UBIGINT") return `${column("BigUint64Array", 8)}[at] = row.${name} ?? 0n;`;
+    if (stored === "UBIGINT")
+      return `${column("BigUint64Array", 8)}[at] = row.${name} ?? 0n;
+        if (row.${name} == null) ${column("Int32Array", 4)}[at] = ${NULL_WORD};`;
     const [view, absent] = stored === "BIGINT" ? ["Float64Array", NaN] : ["Int32Array", NULL_WORD];
     const value = `${type.repeats ? "codeOf" : "+"}(row.${name})`;
     return `${column(view, WIDTHS[stored])}[at] = row.${name} == null ? ${absent} : ${value};`;

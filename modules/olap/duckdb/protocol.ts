@@ -11,7 +11,7 @@ export const NULL_WORD = -(2 ** 31);
 export const WIDTHS: Record<StoredType, number> = {
   VARCHAR: STRING_BYTES,
   BIGINT: 8,
-  UBIGINT: 8,
+  UBIGINT: 12,
   INTEGER: 4,
   BOOLEAN: 4,
 };
@@ -21,7 +21,8 @@ export const roomFor = (count: number): number => count + (count % 2);
 
 /**
  * Rows by column, one after another in `data`. Text is laid out as DuckDB's short strings, a hash as
- * 64 bits, a BIGINT as a double with NaN for null, and all else as 32 bits. The last column is the version.
+ * 64 bits, with a column after it that marks the nulls, a BIGINT as a double with NaN for null,
+ * and all else as 32 bits. The last column is the version.
  */
 export interface Block {
   readonly table: string;

@@ -31,11 +31,12 @@ export class Chunks {
       this.#chunk.reset();
       this.#types.forEach((type, column) => {
         const vector = duckdb.data_chunk_get_vector(this.#chunk.chunk, column);
-        const width = WIDTHS[type];
+        const [room, width] = [roomFor(count), WIDTHS[type]];
         const start = columnStart + first * width;
-        columnStart += roomFor(count) * width;
-        if (type === "UBIGINT") duckdb.copy_data_to_vector(vector, 0, data, start, rows * width);
-        else if (type === "BIGINT") fillLongs(vector, new Float64Array(data, start, rows));
+        if (type === "UBIGINT") {
+          duckdb.copy_data_to_vector(vector, 0, data, columnStart + 8 * first, 8 * rows);
+          markNullWords(vector, new Int32Array(data, columnStart + 8 * room + 4 * first, rows));
+        } else if (type === "BIGINT") fillLongs(vector, new Float64Array(data, start, rows));
         else if (type !== "VARCHAR")
           fillWords(vector, type === "INTEGER" ? words : bytes, new Int32Array(data, start, rows));
         else {
@@ -47,6 +48,7 @@ export class Chunks {
             first,
           );
         }
+        columnStart += room * width;
       });
       this.#chunk.rowCount = rows;
       yield this.#chunk;
@@ -69,10 +71,14 @@ function fillLongs(vector: Vector, values: Float64Array): void {
 }
 
 function fillWords(vector: Vector, narrowed: Int32Array | Uint8Array, values: Int32Array): void {
-  let nulls = 0;
-  for (let at = 0; at < values.length; at++) if (values[at] === NULL_WORD) markNull(at, nulls++);
   narrowed.set(values);
   duckdb.copy_data_to_vector(vector, 0, scratch, 0, values.length * narrowed.BYTES_PER_ELEMENT);
+  markNullWords(vector, values);
+}
+
+function markNullWords(vector: Vector, values: Int32Array): void {
+  let nulls = 0;
+  for (let at = 0; at < values.length; at++) if (values[at] === NULL_WORD) markNull(at, nulls++);
   if (nulls > 0) copyValidity(vector);
 }
 

@@ -61,7 +61,7 @@ export class PublishingSink implements Sink {
   }
 
   async sync(): Promise<void> {
-    await (this.sink as { sync?(): Promise<void> }).sync?.();
+    await this.sink.sync?.();
   }
 
   async write(mark: BatchMark, tables: readonly TableChanges[]): Promise<void> {

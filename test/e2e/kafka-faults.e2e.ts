@@ -38,6 +38,7 @@ const kafka = await privateService("kafka", {
   config: [
     "listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL,SSL:SSL,RELAYED:PLAINTEXT",
     "inter.broker.listener.name=RELAYED",
+    ...["broker.session.timeout.ms=3000", "broker.heartbeat.interval.ms=500"],
     `advertised.listeners=SASL_SSL://${addresses.SASL_SSL},SSL://${addresses.SSL},RELAYED://${addresses.relay}`,
     ...[
       "ssl.keystore.type=PEM",
@@ -82,6 +83,7 @@ function settingsFor(listener, more = {}) {
     FRESHET_DATA_DIR: join(folder.path, namespace),
     FRESHET_KAFKA_BROKERS: addresses[listener],
     FRESHET_NAMESPACE: namespace,
+    FRESHET_LOG_LEVEL: "error",
     FRESHET_KAFKA_TOPICS: `applog=${namespace}_LOG`,
     ...more,
   };
@@ -101,7 +103,7 @@ describe("TLS and SASL", () => {
   });
 
   test("SCRAM", async () => {
-    await kafkaTool("kafka.admin.ConfigCommand", [
+    await kafkaTool("org.apache.kafka.tools.ConfigCommand", [
       ...["--bootstrap-server", addresses.relay, "--alter", "--user", "shop"],
       ...["--add-config", `SCRAM-SHA-512=[password=${PASSWORD}]`],
     ]);
@@ -165,7 +167,7 @@ test("an idle log sets no short timers", async () => {
 });
 
 test("Kafka down at a start is named; down later, input gets 429 and the status says so, until it is back", async () => {
-  const settings = settingsFor("relay", { FRESHET_KAFKA_PUBLISH: "dwd_traffic_page" });
+  const settings = settingsFor("relay", { FRESHET_KAFKA_PUBLISH: "dwd_traffic_page_view" });
   await using api = await startProcess(settings);
   await using stopped = await startProcess(settingsFor("relay"));
   await api.send("applog", [view("a")]);

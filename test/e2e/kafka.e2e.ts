@@ -23,6 +23,7 @@ function freshShop(more = {}) {
     FRESHET_DATA_DIR: folder.path,
     FRESHET_KAFKA_BROKERS: url,
     FRESHET_NAMESPACE: namespace,
+    FRESHET_LOG_LEVEL: "error",
     FRESHET_KAFKA_TOPICS: `applog=${topics.applog},cdc=${topics.cdc},cdc=${namespace}.gmall.*`,
     ...more,
   };
@@ -128,7 +129,7 @@ test("published tables are keyed, shown as the API shows them, and have tombston
     create_time: "2023-11-15T06:00:00+08:00",
     user_id: null,
   });
-  expect(await peer.messagesIn(`${shop.namespace}.dwd_traffic_page`)).toHaveLength(1);
+  expect(await peer.messagesIn(`${shop.namespace}.dwd_traffic_page_view`)).toHaveLength(1);
   expect(
     (await peer.admin.listTopics()).filter((topic) => topic.startsWith(`${shop.namespace}.dws`)),
   ).toEqual([]);

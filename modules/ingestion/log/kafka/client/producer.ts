@@ -62,7 +62,9 @@ export class Producer {
         for (;;) {
           const unsent = queues.filter(({ isEmpty }) => !isEmpty);
           if (unsent.length === 0) return;
-          await this.#pack(unsent.filter(({ batch }) => !batch));
+          this.#identity ??= await this.#identify();
+          for (const queue of unsent.filter(({ batch }) => !batch))
+            queue.pack(this.#sequences.getOrInsert(nameOf(queue), { ...this.#identity, next: 0 }));
           await this.cluster.withLeaders(unsent, (leader, led) => this.#produce(leader, led));
         }
       });
@@ -102,14 +104,6 @@ export class Producer {
     );
     check(answer.errorCode, "admit an idempotent producer");
     return { producerId: BigInt(answer.producerId), producerEpoch: answer.producerEpoch };
-  }
-
-  async #pack(queues: readonly Queue[]): Promise<void> {
-    this.#identity ??= await this.#identify();
-    const identity = this.#identity;
-    await Promise.all(
-      queues.map((queue) => queue.pack(this.#sequences.getOrInsert(nameOf(queue), { ...identity, next: 0 }))),
-    );
   }
 
   async #produce(leader: string, queues: readonly Queue[]): Promise<void> {

@@ -1,9 +1,6 @@
 import type { Buffer } from "node:buffer";
-import { charsOf, type Outgoing, type Sequence, writeBatch } from "../wire/write-batch.ts";
+import { BATCH_CHARS_MAX, charsOf, type Outgoing, type Sequence, writeBatch } from "../wire/write-batch.ts";
 import type { TopicPartition } from "./cluster.ts";
-
-/** Before compression. A batch that its topic finds too large is halved. */
-const BATCH_CHARS_MAX = 2 * 2 ** 20;
 
 /** The offsets that one sender's messages got in a partition. If `count` does not fill it, others wrote between them. */
 export interface Span extends TopicPartition {
@@ -43,7 +40,7 @@ export class Queue implements TopicPartition {
     this.#deliveries.push(delivery);
   }
 
-  async pack(sequence: Sequence): Promise<void> {
+  pack(sequence: Sequence): void {
     let chars = 0;
     const past = this.#messages.findIndex((message, at) => {
       chars += charsOf(message);
@@ -51,7 +48,7 @@ export class Queue implements TopicPartition {
     });
     this.#count = past === -1 ? this.#messages.length : past;
     this.#sequence = sequence;
-    this.batch = await writeBatch(this.#messages.slice(0, this.#count), sequence);
+    this.batch = writeBatch(this.#messages.slice(0, this.#count), sequence);
   }
 
   written(firstOffset: number): void {
@@ -72,6 +69,7 @@ export class Queue implements TopicPartition {
     this.batch = null;
   }
 
+  /** The batch is halved, until a message that is too large stands alone. */
   wasTooLarge(): void {
     if (this.#count > 1) this.#countMax = this.#count >> 1;
     else this.#deliveries.shift()?.tooLarge.push(...this.#messages.splice(0, 1));

@@ -1,6 +1,5 @@
 import { Buffer } from "node:buffer";
-import { promisify } from "node:util";
-import { gunzipSync, gzip, zstdDecompressSync } from "node:zlib";
+import { gunzipSync, gzipSync, zstdDecompressSync } from "node:zlib";
 import { decompressFrameSync } from "lz4-napi";
 import { uncompressSync } from "snappy";
 
@@ -19,8 +18,8 @@ const INFLATED_BYTES_MAX = 256 * 2 ** 20;
 const XERIAL_MAGIC = Buffer.from("\x82SNAPPY\0", "latin1");
 const XERIAL_HEADER_BYTES = 16;
 
-export function deflate(bytes: Buffer): Promise<Buffer> {
-  return promisify(gzip)(bytes, { level: 1, chunkSize: (bytes.length >> 2) + 256 });
+export function deflate(bytes: Buffer): Buffer {
+  return gzipSync(bytes, { level: 1, chunkSize: (bytes.length >> 2) + 256 });
 }
 
 export function inflate(codec: number, bytes: Buffer): Buffer {

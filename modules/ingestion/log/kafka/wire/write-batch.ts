@@ -23,14 +23,19 @@ const OVERHEAD_BYTES_MAX = 64;
 /** Compressing less saves next to nothing. */
 const COMPRESSED_BYTES_MIN = 2048;
 
+/** Before compression. */
+export const BATCH_CHARS_MAX = 2 * 2 ** 20;
+/** Fresh memory costs a page fault for every few records, so they are all laid out here. */
+const scratch = Buffer.allocUnsafeSlow(3 * BATCH_CHARS_MAX);
+
 export const charsOf = ({ key, value, header }: Outgoing): number =>
   (key?.length ?? 0) + (value?.length ?? 0) + (header?.length ?? 0) + OVERHEAD_BYTES_MAX;
 
-export async function writeBatch(messages: readonly Outgoing[], sequence: Sequence): Promise<Buffer> {
+export function writeBatch(messages: readonly Outgoing[], sequence: Sequence): Buffer {
   const firstMs = Math.floor(messages[0]?.timeMs ?? 0);
   const plain = writeRecords(messages, firstMs);
   const compressed = plain.length >= COMPRESSED_BYTES_MIN;
-  const batch = Buffer.concat([Buffer.alloc(AT.records), compressed ? await deflate(plain) : plain]);
+  const batch = Buffer.concat([Buffer.alloc(AT.records), compressed ? deflate(plain) : plain]);
   const greatestMs = messages.reduce((greatest, { timeMs }) => Math.max(greatest, timeMs), firstMs);
   batch.writeInt32BE(batch.length - AT.leaderEpoch, AT.length);
   batch.writeInt32BE(-1, AT.leaderEpoch);
@@ -48,8 +53,8 @@ export async function writeBatch(messages: readonly Outgoing[], sequence: Sequen
 }
 
 function writeRecords(messages: readonly Outgoing[], firstMs: number): Buffer {
-  // Pages that are never written cost nothing.
-  const bytes = Buffer.allocUnsafe(3 * messages.reduce((sum, message) => sum + charsOf(message), 0));
+  const bytesMax = 3 * messages.reduce((sum, message) => sum + charsOf(message), 0);
+  const bytes = bytesMax <= scratch.length ? scratch : Buffer.allocUnsafe(bytesMax);
   let at = 0;
   const varint = (value: number): void => {
     let rest = zigzag(value);

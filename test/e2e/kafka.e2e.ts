@@ -115,6 +115,18 @@ test("a model's own sources get topics in the namespace", async () => {
   expect(await peer.admin.listTopics()).toEqual(expect.arrayContaining(topics));
 });
 
+test("another namespace starts afresh, even in the same folder", async () => {
+  using shop = freshShop();
+  {
+    await using api = await openWarehouse(shop.settings);
+    await api.send("cdc", [order("insert", 1, 1), order("insert", 2, 2)]);
+  }
+  await peer.expire(shop.topics.cdc, 1);
+  await using api = await openWarehouse({ ...shop.settings, FRESHET_NAMESPACE: peer.namespace() });
+  await settle(api);
+  expect(await orderTotals(api)).toEqual([[1, 2]]);
+});
+
 test("published tables are keyed, shown as the API shows them, and have tombstones", async () => {
   using shop = freshShop({ FRESHET_KAFKA_PUBLISH: "dwd" });
   await using api = await openWarehouse(shop.settings);

@@ -1,5 +1,4 @@
 import type { Notices } from "../../../links/mod.ts";
-import type { Position } from "../log.ts";
 import { type Cluster, nameOf, type TopicPartition } from "./client/cluster.ts";
 import { inRounds } from "./client/rounds.ts";
 import type { Notebook } from "./notebook.ts";
@@ -30,9 +29,6 @@ interface TopicNote {
 
 export const topicOf = (key: string): string => key.replace(/(~\d+)?\/\d+$/, "");
 
-export const knownEndOf = (partitions: readonly Partition[]): Position =>
-  Object.fromEntries(partitions.map(({ key, knownEnd }) => [key, knownEnd]));
-
 /** The partitions of the log, as topics come, grow and go. */
 export class Catalog {
   /** By key. It is replaced when it changes. */
@@ -50,6 +46,10 @@ export class Catalog {
   ) {
     this.#topics = new Map(notebook.all<TopicNote>("topic").map((note) => [note.topic, note]));
     for (const topic of this.#topics.keys()) cluster.watched?.add(topic);
+  }
+
+  get read(): Partition[] {
+    return [...this.partitions.values()].filter(({ isRead }) => isRead);
   }
 
   refresh(): Promise<void> {

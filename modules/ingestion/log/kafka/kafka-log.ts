@@ -1,40 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
-import { reasonOf, ServerError } from "../../../links/mod.ts";
+import { ServerError } from "../../../links/mod.ts";
 import { BadBody } from "../../bodies/body.ts";
 import type { Entry, Log, LogReader, Position } from "../log.ts";
 import type { Outlet } from "../outlet.ts";
-import { Catalog } from "./catalog.ts";
-import { Cluster, type ClusterOptions } from "./client/cluster.ts";
-import { Unreachable } from "./client/errors.ts";
 import { Producer } from "./client/producer.ts";
 import type { Span } from "./client/queue.ts";
-import { ensureTopics, RETRIES_AT_START, refuseCompacted } from "./client/topics.ts";
+import { Cursors } from "./cursors.ts";
 import { Echoes } from "./echoes.ts";
-import { Losses } from "./losses.ts";
-import { Membership } from "./membership.ts";
 import { headerOf, recordMessages, rejectionMessages } from "./messages.ts";
-import { Notebook } from "./notebook.ts";
 import { KafkaOutlet } from "./outlet.ts";
-import { KafkaReader, type ReaderParts } from "./reader.ts";
-import { Subscription, type SubscriptionOptions } from "./subscription.ts";
+import { KafkaReader } from "./reader.ts";
+import { type KafkaLogOptions, type KafkaLogParts, start } from "./start.ts";
 
 /** How soon new topics and partitions are found. */
 const REFRESH_MS = 2000;
 const PREFETCH_BYTES_MAX = { main: 8 * 2 ** 20, follower: 2 ** 20 };
-
-export interface KafkaLogOptions extends Omit<ClusterOptions, "clientId">, SubscriptionOptions {
-  /** The same for each start from one data folder. */
-  readonly instanceId: string;
-  /** As a `LogGap` asks for them. */
-  readonly acceptedLosses: readonly string[];
-}
-
-interface KafkaLogParts extends Omit<ReaderParts, "prefetchBytesMax" | "source" | "echoes"> {
-  readonly subscription: Subscription;
-  readonly membership: Membership;
-  /** Closes all these. */
-  readonly opened: AsyncDisposableStack;
-}
 
 /** Kafka as the log: the sources' topics, which others write to as well, and one of Freshet's own. */
 export class KafkaLog extends KafkaReader implements Log {
@@ -46,57 +26,22 @@ export class KafkaLog extends KafkaReader implements Log {
     private readonly producer: Producer,
     private readonly echoes: Echoes,
   ) {
-    super({ ...kafka, echoes, source: null, prefetchBytesMax: PREFETCH_BYTES_MAX.main });
+    super(kafka, new Cursors(null, echoes), PREFETCH_BYTES_MAX.main);
+    const timer = setInterval(() => this.#refresh(), REFRESH_MS);
+    kafka.opened.defer(() => clearInterval(timer));
+    kafka.staying.catch((error: unknown) => this.fail(error));
   }
 
   static async open(options: KafkaLogOptions): Promise<KafkaLog> {
-    const { notices } = options.links;
-    const subscription = new Subscription(options);
-    await using opened = new AsyncDisposableStack();
-    const cluster = opened.adopt(new Cluster({ ...options, clientId: options.namespace }), (it) =>
-      it.close(),
-    );
-    cluster.watched = subscription.patterns.length > 0 ? null : new Set([subscription.notes]);
-    const producerOf = (retrying: Cluster["attempt"]): Producer =>
-      opened.adopt(new Producer(cluster, retrying), (it) => it.close());
-    let catalog: Catalog | undefined;
-    let log: KafkaLog | undefined;
-    const membership = new Membership(cluster, {
-      group: options.namespace,
-      instanceId: options.instanceId,
-      partitions: () => [...(catalog?.partitions.values() ?? [])].filter(({ isRead }) => isRead),
-      onLost: (error) => log?.fail(error),
-    });
-    opened.defer(() => membership.leave());
-
-    await cluster.link.connect(() => cluster.refresh().catch((error: unknown) => explain(error, options)));
-    return await cluster.link.connect(async () => {
-      await membership.join();
-      membership.stay();
-      await ensureTopics(cluster, "log", [...subscription.named.keys(), subscription.aside]);
-      await refuseCompacted(cluster, [...subscription.written.values()]);
-      const noting = producerOf((work) => cluster.steadily(work, RETRIES_AT_START));
-      const notebook = await Notebook.open(cluster, noting, subscription.notes);
-      catalog = new Catalog(cluster, subscription, notebook, notices);
-      await catalog.refresh();
-      const { topics } = cluster.metadata;
-      for (const { text, pattern } of subscription.patterns) {
-        if (!topics.keys().some((topic) => pattern.test(topic) && catalog?.wants(topic)))
-          notices.info(`No topic matches ${text} (FRESHET_KAFKA_TOPICS) yet`);
-      }
-
-      const losses = new Losses(notebook, options.acceptedLosses, notices);
-      const producer = producerOf(cluster.attempt);
-      const parts = { cluster, catalog, losses, notices, subscription, membership };
-      log = new KafkaLog({ ...parts, opened: opened.move() }, producer, new Echoes(producer));
-      log.#keepRefreshing();
-      return log;
-    });
+    const kafka = await start(options);
+    const producer = new Producer(kafka.cluster, kafka.cluster.attempt);
+    kafka.opened.defer(() => producer.close());
+    return new KafkaLog(kafka, producer, new Echoes(producer));
   }
 
-  /** The cluster's. */
+  /** Namespaces share the sources' topics, but each has some of its own. */
   get id(): string {
-    return this.kafka.cluster.metadata.clusterId;
+    return `${this.kafka.cluster.metadata.clusterId}/${this.kafka.subscription.namespace}`;
   }
 
   async append(entry: Entry): Promise<Position> {
@@ -121,16 +66,16 @@ export class KafkaLog extends KafkaReader implements Log {
   }
 
   async follow(source: string): Promise<LogReader> {
-    return new KafkaReader({ ...this.kafka, source, prefetchBytesMax: PREFETCH_BYTES_MAX.follower });
+    return new KafkaReader(this.kafka, new Cursors(source), PREFETCH_BYTES_MAX.follower);
   }
 
   /** Only for Kafka's own tools: Freshet goes by the positions that it stores with its state. */
-  override async release(before: Position = {}): Promise<void> {
+  override async release(before: Position): Promise<void> {
     const { cluster, catalog, membership } = this.kafka;
     if (cluster.link.outage || isDeepStrictEqual(before, this.#committed)) return;
-    const offsets = [...catalog.partitions.values()].flatMap((partition) => {
+    const offsets = catalog.read.flatMap((partition) => {
       const offset = before[partition.key];
-      return offset === undefined || !partition.isRead ? [] : { ...partition, offset };
+      return offset === undefined ? [] : { ...partition, offset };
     });
     if (offsets.length > 0) await membership.commit(offsets);
     this.#committed = before;
@@ -168,34 +113,19 @@ export class KafkaLog extends KafkaReader implements Log {
       );
     }
     notices.warn(
-      `${messages.length} records were too large for ${topic} and are in ${aside}, where its other consumers miss them: raise its max.message.bytes`,
+      `${topic} refused ${messages.length} of the records as too large. They are kept in ${aside}, ` +
+        "where its other consumers miss them: raise its max.message.bytes",
     );
     return { spans: [...spans, ...again.spans], isInOrder: false };
   }
 
-  #keepRefreshing(): void {
-    const { cluster, catalog, opened } = this.kafka;
-    const refresh = (): Promise<void> =>
-      cluster.link
-        .attempt(() => cluster.steadily(() => catalog.refresh()))
-        .catch((error: unknown) => {
-          if (error instanceof ServerError) this.fail(error);
-        });
-    const timer = setInterval(refresh, REFRESH_MS);
-    opened.defer(() => clearInterval(timer));
+  /** Not `cluster.attempt`, as this is also how the end of an outage is noticed. */
+  async #refresh(): Promise<void> {
+    const { cluster, catalog } = this.kafka;
+    try {
+      await cluster.link.attempt(() => cluster.steadily(() => catalog.refresh()));
+    } catch (error) {
+      if (error instanceof ServerError) this.fail(error);
+    }
   }
-}
-
-/** A listener that expects TLS or SASL only hangs up. */
-function explain(error: unknown, { tls, sasl }: KafkaLogOptions): never {
-  const reason = reasonOf(error);
-  if (!(error instanceof Unreachable) || /ECONNREFUSED|ENOTFOUND|EAI_AGAIN/.test(reason)) throw error;
-  if (/SASL/.test(reason))
-    throw new Error(`${reason}. Check FRESHET_KAFKA_USERNAME, FRESHET_KAFKA_PASSWORD and FRESHET_KAFKA_SASL`);
-  if (/cert/i.test(reason))
-    throw new Error(`${reason}. Check FRESHET_KAFKA_CA_FILE and FRESHET_KAFKA_CERT_FILE`);
-  const [withTls, withSasl] = [tls, sasl].map((used) => (used ? "with" : "without"));
-  throw new Error(
-    `${reason}. Check that this listener is one ${withTls} TLS (FRESHET_KAFKA_TLS) and ${withSasl} SASL (FRESHET_KAFKA_USERNAME)`,
-  );
 }

@@ -17,9 +17,6 @@ export interface MembershipOptions {
   readonly group: string;
   /** A member that comes with the id of another takes its place at once. */
   readonly instanceId: string;
-  partitions(): readonly TopicPartition[];
-  /** Another process has the namespace now. */
-  onLost(error: unknown): void;
 }
 
 interface JoinAnswer {
@@ -31,6 +28,8 @@ interface JoinAnswer {
 
 /** Membership of the namespace's consumer group, which keeps a second process out and shows progress to Kafka's tools. */
 export class Membership {
+  /** Those that the group is told of. */
+  partitions = (): readonly TopicPartition[] => [];
   readonly #connections: Connections;
   readonly #leaving = new AbortController();
   #coordinator: string | null = null;
@@ -54,7 +53,7 @@ export class Membership {
     }, RETRIES_AT_START);
   }
 
-  /** Heartbeats go on by themselves, however slow the sink is. */
+  /** Sends heartbeats until `leave`, however slow the sink is. Rejects if another process has the namespace now. */
   async stay(): Promise<void> {
     const { signal } = this.#leaving;
     while (!signal.aborted) {
@@ -63,7 +62,7 @@ export class Membership {
         this.#heed((await this.#call("Heartbeat", {})).errorCode, "keep a member in");
         while (!this.#isCurrent) await this.#join();
       } catch (error) {
-        if (!signal.aborted && !mayPass(error)) return this.options.onLost(error);
+        if (!signal.aborted && !mayPass(error)) throw error;
       }
     }
   }
@@ -87,7 +86,7 @@ export class Membership {
   }
 
   get #assignment(): Claim["assignment"] {
-    const topics = byTopic(this.options.partitions(), ({ partition }) => partition);
+    const topics = byTopic(this.partitions(), ({ partition }) => partition);
     return Object.fromEntries(topics.map(({ topic, partitions }) => [topic, partitions]));
   }
 

@@ -2,6 +2,7 @@ import { type Cluster, leaderless, nameOf } from "./client/cluster.ts";
 import type { Connections } from "./client/connections.ts";
 import { CODES, check } from "./client/errors.ts";
 import { fetchFrom } from "./client/fetch.ts";
+import { rotated } from "./client/rounds.ts";
 import type { Cursor } from "./cursor.ts";
 
 /** A waiting fetch holds its connection, so this is how long a partition that was left out of it may have to wait. */
@@ -76,8 +77,7 @@ export class Prefetcher {
     if (led.length === 0 || this.#stopped) return;
     if (leader === undefined) throw leaderless(led.map(({ partition }) => partition));
 
-    const first = this.#turn++ % led.length;
-    const wanted = [...led.slice(first), ...led.slice(0, first)].map((cursor) => ({
+    const wanted = rotated(led, this.#turn++).map((cursor) => ({
       ...cursor.partition,
       offset: cursor.fetched,
       cursor,

@@ -26,6 +26,7 @@ export const patternOf = (text: string): RegExp =>
 
 /** Which topics are read as which source, and what Freshet's own are called. */
 export class Subscription {
+  readonly namespace: string;
   /** Rejections, and records that are too large for their source's topic. */
   readonly aside: string;
   readonly notes: string;
@@ -36,10 +37,9 @@ export class Subscription {
   readonly named = new Map<string, string>();
   readonly patterns: { readonly source: string; readonly text: string; readonly pattern: RegExp }[] = [];
   readonly #own: ReadonlySet<string>;
-  readonly #namespace: string;
 
   constructor({ namespace, sources, tables, topics }: SubscriptionOptions) {
-    this.#namespace = namespace;
+    this.namespace = namespace;
     this.aside = this.ownTopic("_aside");
     this.notes = this.ownTopic("_notes");
     this.batches = this.ownTopic("_batches");
@@ -60,7 +60,7 @@ export class Subscription {
   }
 
   ownTopic(name: string): string {
-    return `${this.#namespace}.${name}`;
+    return `${this.namespace}.${name}`;
   }
 
   /** Null for the topic whose messages each name their source, and undefined for one that is not read. */

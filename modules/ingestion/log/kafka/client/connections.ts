@@ -23,7 +23,7 @@ export class Connections {
 
   #line(address: string): Line {
     if (this.#closed) throw new Error("The connection to Kafka is closed");
-    if (this.#lines.get(address)?.isDropped) this.#lines.delete(address);
+    if (this.#lines.get(address)?.failure) this.#lines.delete(address);
     return this.#lines.getOrInsertComputed(address, () => new Line(address, this.access));
   }
 }

@@ -45,7 +45,8 @@ export interface Request<T> {
 
 /** One broker, until anything goes wrong. Nothing is sent twice. */
 export class Line {
-  isDropped = false;
+  /** Why it was dropped. */
+  failure: Error | null = null;
   readonly #sockets: Socket[] = [];
   readonly #waiting = new Set<(error: Error) => void>();
   readonly #broker: Promise<Broker>;
@@ -90,6 +91,7 @@ export class Line {
     if (!(await this.supports("Fetch", 11)))
       throw new ServerError(`The broker at ${this.address} is too old: Freshet needs Kafka 2.3 or later`);
     const broker = await this.#broker;
+    if (this.failure) throw this.failure;
     const usual = broker.lookupRequest(apiKeys[name], protocol.requests[name])(fields);
     const encoded = (): Encoder => {
       const encoder = new Encoder();
@@ -112,7 +114,7 @@ export class Line {
   }
 
   drop(error: Error): void {
-    this.isDropped = true;
+    this.failure ??= error;
     for (const reject of this.#waiting) reject(error);
     for (const socket of this.#sockets) socket.destroy();
   }

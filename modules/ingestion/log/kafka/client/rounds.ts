@@ -18,3 +18,9 @@ export function inRounds<Item, Result>(
     return next.done;
   };
 }
+
+/** Each turn puts the next item first. */
+export function rotated<T>(items: readonly T[], turn: number): T[] {
+  const first = turn % items.length;
+  return [...items.slice(first), ...items.slice(0, first)];
+}

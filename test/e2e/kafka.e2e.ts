@@ -127,6 +127,22 @@ test("another namespace starts afresh, even in the same folder", async () => {
   expect(await orderTotals(api)).toEqual([[1, 2]]);
 });
 
+test("a route fills from the topics, and then follows them", async () => {
+  using shop = freshShop();
+  await using api = await openWarehouse(shop.settings);
+  const tip = (id) => ({ ...order("insert", id, 1.5), table: "tips" });
+  await api.send("cdc", [tip(1)]);
+  await peer.send(shop.topics.cdc, [tip(2), null, "not JSON"]);
+  const response = await api.request("/v1/routes/tips?wait=true", {
+    method: "PUT",
+    body: '{"kind": "fact"}',
+  });
+  expect([response.ok, await api.rows("tips", ["count"])]).toEqual([true, [[2]]]);
+  await peer.send(shop.topics.cdc, [tip(3)]);
+  await settle(api);
+  expect(await api.rows("tips", ["count", "sum_total_amount"])).toEqual([[3, 4.5]]);
+});
+
 test("published tables are keyed, shown as the API shows them, and have tombstones", async () => {
   using shop = freshShop({ FRESHET_KAFKA_PUBLISH: "dwd" });
   await using api = await openWarehouse(shop.settings);

@@ -10,6 +10,8 @@ import { RETRIES_AT_START } from "./client/topics.ts";
 
 const SESSION_MS = 10_000;
 const HEARTBEAT_MS = 1000;
+/** A shutdown commits and leaves, and must not wait long for a broker that hangs. */
+const PARTING_PATIENCE_MS = 2000;
 const MUST_JOIN = ["REBALANCE_IN_PROGRESS", "ILLEGAL_GENERATION", "UNKNOWN_MEMBER_ID"];
 const FENCED = "FENCED_INSTANCE_ID";
 
@@ -72,6 +74,7 @@ export class Membership {
     const answer = await this.#call<{ responses: { partitions: { errorCode: number }[] }[] }>(
       "OffsetCommit",
       { topics },
+      PARTING_PATIENCE_MS,
     );
     for (const { errorCode } of answer.responses.flatMap(({ partitions }) => partitions))
       check(errorCode, `commit offsets for the group ${this.options.group}`);
@@ -81,7 +84,7 @@ export class Membership {
     this.#leaving.abort();
     // If this fails, the session ends by itself.
     if (this.#memberId !== "" && !this.cluster.link.outage)
-      await this.#call("LeaveGroup", {}, HEARTBEAT_MS).catch(() => {});
+      await this.#call("LeaveGroup", {}, PARTING_PATIENCE_MS).catch(() => {});
     this.#connections.close();
   }
 

@@ -1,9 +1,12 @@
+import { once } from "node:events";
 import { type Server, startServer } from "../server.ts";
 import type { Settings } from "../settings/settings.ts";
 
 export async function serve(settings: Settings): Promise<void> {
   const interrupted = interruption();
-  const server = await startServer(settings);
+  // A start may be waiting for a server, and is as safe to abandon as to kill.
+  const server = await Promise.race([startServer(settings), once(interrupted, "abort").then(() => null)]);
+  if (!server) return;
   console.log(`Freshet is listening on ${server.url}, with its data in ${server.folder.path}`);
   await runUntil(interrupted, server);
 }
@@ -17,9 +20,8 @@ export function interruption(): AbortSignal {
 
 /** Serves until the signal, or until the warehouse fails. Either way it then closes. */
 export async function runUntil(signal: AbortSignal, server: Server): Promise<void> {
-  const aborted = new Promise((resolve) => signal.addEventListener("abort", resolve));
   try {
-    if (!signal.aborted) await Promise.race([aborted, server.warehouse.stopped]);
+    if (!signal.aborted) await Promise.race([once(signal, "abort"), server.warehouse.stopped]);
   } finally {
     await server.close();
   }

@@ -71,15 +71,19 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
   });
   // From here the warehouse closes its parts.
   untilStarted.move();
-  hold(opened, warehouse);
+  // Nothing can close while it waits for a server that is down.
+  const holdRunning = <T extends { close(): Promise<void> }>(part: T): T =>
+    opened.adopt(part, () => {
+      links.giveUp();
+      return part.close();
+    });
+  holdRunning(warehouse);
 
   const extensions: Extension[] = [];
   for (const open of [openRoutes, openFiles, openMysql]) {
     const extension = await open({ settings, warehouse, control, place, logId });
-    if (extension) extensions.push(hold(opened, extension));
+    if (extension) extensions.push(holdRunning(extension));
   }
-  // An extension cannot close while it waits for a server that is down.
-  opened.defer(() => links.giveUp());
 
   const localToken = randomUUID();
   const tokens = settings.adminToken === undefined ? [] : [settings.adminToken, localToken];

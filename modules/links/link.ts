@@ -41,6 +41,11 @@ export class Link {
     return `${server} at ${address} (${setting})`;
   }
 
+  /** Work is waiting for the server. Otherwise `outage` is only what the last call found, however long ago. */
+  get isRetrying(): boolean {
+    return this.#retrying > 0;
+  }
+
   /** For the first contact. A failure stops the start. */
   async connect<T>(work: () => Promise<T>): Promise<T> {
     try {

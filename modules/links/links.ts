@@ -38,8 +38,13 @@ export class Links {
     this.#links.delete(link);
   }
 
+  /** Those that are holding work up. */
   get outages(): Outage[] {
-    return [...this.#links].flatMap(({ outage }) => outage ?? []);
+    return [...this.#links].flatMap(({ outage, isRetrying }) => (isRetrying && outage) || []);
+  }
+
+  get haveGivenUp(): boolean {
+    return this.#stopping.signal.aborted;
   }
 
   /** Asks each server now, since an idle Freshet would not notice that one has gone. */

@@ -35,11 +35,13 @@ export class Checkpoints {
     this.saved = this.#latest.position;
   }
 
-  /** How long until a save is due: for ever if nothing is unsaved. */
+  /** How long until a save is due, or the one under way must be looked at. For ever if all is saved. */
   get dueInMs(): number {
     if (this.#failed) return 0;
-    if (this.#unsavedSinceMs === null) return Infinity;
-    return this.#committing ? INTERVAL_MS : Math.max(0, this.#unsavedSinceMs + INTERVAL_MS - this.now());
+    if (this.#committing) return INTERVAL_MS;
+    return this.#unsavedSinceMs === null
+      ? Infinity
+      : Math.max(0, this.#unsavedSinceMs + INTERVAL_MS - this.now());
   }
 
   advance(batch: number, position: Position): void {
@@ -61,6 +63,11 @@ export class Checkpoints {
     await this.#saving;
     if (this.#unsavedSinceMs !== null) this.#begin(stored);
     await this.#saving;
+  }
+
+  /** Resolves once no save is under way, however it ended. */
+  async drained(): Promise<void> {
+    await this.#saving?.catch(() => {});
   }
 
   #begin(stored: () => Promise<void>): void {

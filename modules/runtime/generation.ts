@@ -173,7 +173,7 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
         return await this.runner.run(this.#engine.unfinished);
       } catch (error) {
         // What could not be saved is in the log.
-        if (error instanceof Unavailable && this.#closing) return;
+        if (error instanceof Unavailable && this.parts.links.haveGivenUp) return;
         if (!(error instanceof StateLost)) throw error;
         this.parts.links.notices.warn(`${error.message}. Restoring it from the log`);
       }
@@ -181,7 +181,12 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
   }
 
   async #restore(): Promise<void> {
-    await Promise.all([this.runner.delivered, setTimeout(RESTORE_PAUSE_MS)]);
+    // Once the store is claimed again, it would take a save from the old engine as if nothing were missing.
+    await Promise.all([
+      this.runner.delivered,
+      this.#engine.checkpoints.drained(),
+      setTimeout(RESTORE_PAUSE_MS),
+    ]);
     await this.parts.store.claim();
     this.#engine = await this.#despiteOutage(() => startEngine(this.parts));
     if (this.#closing) this.runner.stop();
@@ -191,22 +196,28 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
 }
 
 export async function startEngine(parts: GenerationParts): Promise<Engine> {
-  const { model, log, store, sink, now, batchBytesMax = BATCH_BYTES_MAX } = parts;
+  const { model, log, store, sink, links, now, batchBytesMax = BATCH_BYTES_MAX } = parts;
   await sink.prepare([...model.tables, parts.deadLetters ?? DEAD_LETTERS]);
   const stored = await sink.lastBatches();
   const state = await openState(store, log, stored.at(-1), parts.cacheBytesMax);
   const marks = [...stored, ...(sink.announced?.() ?? [])];
   const last = marks.at(-1);
+  const { beginnings } = memoOf(last);
   const start = checkpointIn(state);
+  start.position = { ...beginnings, ...start.position };
   const checkpoints = new Checkpoints(state, store, now);
   const pipeline = new Pipeline(parts, state);
-  const runner = new Runner({ log, sink, pipeline, checkpoints, batchBytesMax, now }, start, last);
+  const runner = new Runner(
+    { log, sink, pipeline, checkpoints, links, batchBytesMax, now },
+    start,
+    memoOf(last),
+  );
   return {
     state,
     checkpoints,
     pipeline,
     runner,
     unfinished: marks.filter(({ number }) => number > start.batch),
-    beginnings: last ? memoOf(last).beginnings : {},
+    beginnings,
   };
 }

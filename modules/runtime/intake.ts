@@ -69,7 +69,7 @@ export class Intake {
       this.#inflating = inflated.catch(() => {});
       const body = await inflated;
       hold(body.length);
-      return await this.takeRecords(arrival, cut(body));
+      return await this.takeRecords(arrival, cut(body), this.parts.patienceMs);
     } catch (error) {
       throw error instanceof Unavailable ? new Overloaded(error.message) : error;
     } finally {
@@ -77,13 +77,13 @@ export class Intake {
     }
   }
 
-  /** For collectors: waits for room as long as it takes, and resolves once every record is durable. */
-  async takeRecords(arrival: Arrival, slices: Slices): Promise<Receipt> {
+  /** Resolves once every record is durable. A collector waits for room as long as it takes. */
+  async takeRecords(arrival: Arrival, slices: Slices, patienceMs = Infinity): Promise<Receipt> {
     const receipt: Receipt = { accepted: 0, rejected: 0, errors: [], usable: 0 };
     const appends: Promise<Position>[] = [];
     for await (const records of slices) {
       if (appends.length > 0) await setImmediate();
-      await this.#waitForRoom(Infinity);
+      await this.#waitForRoom(patienceMs);
       const entry = this.parts.generation.pipeline.decoder.admit(arrival, records, this.parts.log.keyed);
       appends.push(this.#inBacklog(this.parts.log.append(entry), records));
       const shown = entry.rejections.slice(0, ERRORS_SHOWN_MAX - receipt.errors.length);

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { Position } from "../ingestion/mod.ts";
 import type { BatchMark } from "../olap/mod.ts";
 import type { Repair } from "./repairs.ts";
@@ -17,4 +18,9 @@ export interface Memo {
   readonly repairs: readonly Repair[];
 }
 
-export const memoOf = (mark: BatchMark): Memo => mark.memo as Memo;
+/** With no mark, that of an empty sink. */
+export function memoOf(mark: BatchMark | undefined): Memo {
+  return (
+    (mark?.memo as Memo | undefined) ?? { lineage: randomUUID(), beginnings: {}, databases: {}, repairs: [] }
+  );
+}

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { distance, LogGap, type LogReader } from "../ingestion/mod.ts";
 import type { BatchMark } from "../olap/mod.ts";
 import { State, type StateStore } from "../state/mod.ts";
@@ -17,7 +16,7 @@ export async function openState(
   last: BatchMark | undefined,
   cacheBytesMax: number,
 ): Promise<State> {
-  const { lineage, beginnings } = last ? memoOf(last) : { lineage: randomUUID(), beginnings: {} };
+  const { lineage, beginnings } = memoOf(last);
   let state = await State.open(store, cacheBytesMax);
   const saved = checkpointIn(state);
   const usable =

@@ -2,7 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import type { Zone } from "../calendar/mod.ts";
 import type { Position } from "../ingestion/mod.ts";
 import type { Enricher } from "../joins/mod.ts";
-import { Unavailable } from "../links/mod.ts";
+import { type Notices, Unavailable } from "../links/mod.ts";
 import type { Row, TableSchema, Value } from "../model/mod.ts";
 import type { TableChanges } from "../olap/mod.ts";
 import {
@@ -19,7 +19,7 @@ import { type KeyOf, keyOf } from "../rows/mod.ts";
 import type { State } from "../state/mod.ts";
 
 const ROWS_PER_STEP = 10_000;
-const SEARCH_RETRY_MS = 1000;
+const SEARCH_RETRY_MS = 2000;
 /** Past this, a repair looks at every row of its time range rather than keep more values. */
 const VALUES_MAX = 50_000;
 /** The same for the copy that goes into the sink with each batch. */
@@ -110,7 +110,7 @@ export class Repairs {
   }
 
   /** Reads the oldest repair's next rows, once `delivered` says that the sink has every batch made so far. */
-  async search(sink: PlanRunner, delivered: Promise<void>): Promise<void> {
+  async search(sink: PlanRunner, delivered: Promise<void>, notices: Notices): Promise<void> {
     const [repair] = this.#queue;
     const enricher = this.enrichers.find(({ table }) => table.name === repair?.table);
     if (!repair || !enricher) return;
@@ -129,6 +129,11 @@ export class Repairs {
     } catch (error) {
       // The sink is down, or short of memory for now. The repair stays owed, and shows as lag.
       if (!(error instanceof Unavailable || error instanceof QueryError)) throw error;
+      if (error instanceof QueryError) {
+        notices.warn(`Cannot find the rows of ${table.name} to repair, and will try again: ${error.message}`);
+        // The sink may have refused the list of values.
+        repair.values = null;
+      }
       await setTimeout(SEARCH_RETRY_MS);
       this.#search = null;
     }

@@ -1,5 +1,5 @@
 import { distance, type LogReader, type Position, type Run, sizeOf } from "../ingestion/mod.ts";
-import { Unavailable } from "../links/mod.ts";
+import { type Links, Unavailable } from "../links/mod.ts";
 import type { BatchMark, Sink, TableChanges } from "../olap/mod.ts";
 import type { Checkpoint, Checkpoints } from "./checkpoints.ts";
 import { Deliveries, type Input } from "./deliveries.ts";
@@ -10,6 +10,7 @@ import { Progress } from "./progress.ts";
 export interface RunnerParts {
   readonly log: LogReader;
   readonly sink: Sink;
+  readonly links: Links;
   readonly pipeline: Pipeline;
   readonly checkpoints: Checkpoints;
   readonly batchBytesMax: number;
@@ -41,15 +42,15 @@ export class Runner {
   constructor(
     private readonly parts: RunnerParts,
     start: Checkpoint,
-    last: BatchMark | undefined,
+    last: Memo,
   ) {
     this.#batch = start.batch;
     this.#lineage = start.lineage;
-    this.#beginnings = last ? memoOf(last).beginnings : {};
+    this.#beginnings = last.beginnings;
     this.taken = new Progress(start.position);
     this.#settled = new Progress(parts.pipeline.repairs.oldestAt ?? start.position);
     this.#deliveries = new Deliveries(parts.sink, parts.log, parts.now, start.position);
-    if (last) Object.assign(parts.pipeline.routes.chosen, memoOf(last).databases);
+    Object.assign(parts.pipeline.routes.chosen, last.databases);
   }
 
   /** Resolves once the sink has every batch so far. */
@@ -143,13 +144,18 @@ export class Runner {
     if (!idle) await this.#process(run);
     if (pipeline.repairs.stage === "found") await this.#finishRepair();
     if (this.#repairDueInMs === 0)
-      this.#watch(pipeline.repairs.search(this.parts.sink, this.#deliveries.all), () => this.#wake.resolve());
+      this.#watch(
+        pipeline.repairs.search(this.parts.sink, this.#deliveries.all, this.parts.links.notices),
+        () => this.#wake.resolve(),
+      );
     await checkpoints.tend(this.#deliveries.stored);
     if (this.#saveAsked) await this.#save(this.#saveAsked);
     if (idle) await this.#sleep(Math.min(checkpoints.dueInMs, this.#repairDueInMs));
   }
 
   async #save(asked: PromiseWithResolvers<void>): Promise<void> {
+    // Even with nothing new to save, a commit finds out whether the store still has the rest.
+    this.parts.checkpoints.advance(this.#batch, this.taken.position);
     await this.parts.checkpoints.flush(this.#deliveries.stored);
     this.#saveAsked = null;
     asked.resolve();

@@ -68,6 +68,21 @@ for (const [loss, cause] of Object.entries(LOSSES)) {
   );
 }
 
+test("a save that was under way when Redis was emptied does not pass for the whole state", async () => {
+  await using warehouse = await openWarehouse(settings());
+  const { runner, parts } = warehouse.freshet.warehouse;
+  for (const id of [3, 2, 1]) {
+    await warehouse.send("cdc", [insert("order_info", order(id))]);
+    await runner.save();
+  }
+  const sync = parts.sink.sync.bind(parts.sink);
+  parts.sink.sync = () => Bun.sleep(1200).then(sync);
+  await warehouse.send("cdc", [insert("order_info", order(4))]);
+  await command("FLUSHALL");
+  await warehouse.send("cdc", [1, 2, 3].map(doubled));
+  expect(await warehouse.rows("orders", ["count", "amount"])).toEqual([[4, 70]]);
+});
+
 test("with the state and the log's beginning both gone, Freshet stops and says what it needs", async () => {
   using folder = scratchFolder();
   await using freshet = await startProcess(

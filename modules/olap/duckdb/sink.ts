@@ -1,3 +1,4 @@
+import pRetry from "p-retry";
 import type { Row, TableSchema } from "../../model/mod.ts";
 import { type Plan, QueryError } from "../../query/mod.ts";
 import type { BatchMark, Sink, TableChanges } from "../sink.ts";
@@ -33,7 +34,13 @@ export class DuckDbSink implements Sink {
     const remote = remoteDatabase();
     await remote("open", [path, memoryBytesMax]);
     await remote("prepare", [[LABELS]]);
-    const labels = await Labels.open((statement) => remote("select", [statement, 0]), labelCharsMax);
+    // Writes wait for these, so they must outlast a query that has taken all the memory.
+    const select = (statement: Statement): Promise<unknown[][]> =>
+      pRetry(() => remote("select", [statement, 0]), {
+        minTimeout: 100,
+        shouldRetry: ({ error }) => OUT_OF_MEMORY.test(error.message),
+      });
+    const labels = await Labels.open(select, labelCharsMax);
     return new DuckDbSink(remote, labels, (await storedMark(remote))?.number ?? 0);
   }
 

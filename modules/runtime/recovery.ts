@@ -25,7 +25,7 @@ export async function openState(
     saved.batch <= last.number &&
     distance(last.to, saved.position) === 0;
   const from = { ...beginnings, ...(usable ? saved.position : {}) };
-  await log.read(from, { bytesMax: 1, until: last?.to }).catch((error: unknown) => {
+  await log.read(from, { bytesMax: 1, until: last?.to, whole: !usable }).catch((error: unknown) => {
     if (usable || !(error instanceof LogGap)) throw error;
     throw new RecoveryError(
       `${error.message}. The replay has to start there, as the tables or their state are new or were lost. ` +

@@ -45,6 +45,13 @@ export class LogGap extends Error {
   override readonly name = "LogGap";
 }
 
+export interface ReadLimits {
+  readonly bytesMax: number;
+  readonly until?: Position | undefined;
+  /** Going on without some of these records would give wrong answers, so no operator may accept their loss now. */
+  readonly whole?: boolean;
+}
+
 /** One reader's view of the log. */
 export interface LogReader {
   /**
@@ -54,7 +61,7 @@ export interface LogReader {
    * Without `until`, it gives what is at hand and does not wait for more. With it, this is a replay: it gives
    * nothing past `until`, waits for what is before it, and reads a partition that `from` does not name from 0.
    */
-  read(from: Position, limits: { bytesMax: number; until?: Position }): Promise<Run>;
+  read(from: Position, limits: ReadLimits): Promise<Run>;
   /** A position past everything acknowledged so far, to any writer. */
   end(): Promise<Position>;
   /** The end as last heard of, without asking. */

@@ -55,11 +55,14 @@ export class Audit {
   }
 
   /** Places new cursors, and passes accepted losses, each with an entry for the dead letters. Throws `LogGap`. */
-  async run(): Promise<Entry[]> {
+  async run(whole: boolean): Promise<Entry[]> {
     const { cluster, catalog, losses } = this.parts;
     const ranges = await cluster.persist(() => this.#ranges());
     for (const range of ranges) this.#place(range);
-    const passed = await losses.cover([...ranges.flatMap((range) => this.#gapIn(range)), ...this.deletions]);
+    const passed = await losses.cover(
+      [...ranges.flatMap((range) => this.#gapIn(range)), ...this.deletions],
+      whole,
+    );
     const { cut = [], skipped = [] } = Object.groupBy(passed, ({ cause }) =>
       cause === "cut" ? cause : "skipped",
     );

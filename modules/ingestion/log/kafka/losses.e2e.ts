@@ -66,6 +66,14 @@ test("offsets lost to retention stop the reader until that very loss is accepted
   await expect(log.read({ [key]: 3 }, ALL)).rejects.toThrow(`${topic}:2`);
 });
 
+test("a loss cannot be accepted by a replay that needs every record", async () => {
+  const { topic, key, open, expire } = await filled();
+  await expire(3);
+  await using log = await open(`${topic}:1`);
+  const error = await log.read({}, { ...ALL, until: { [key]: 5 }, whole: true }).catch((error) => error);
+  expect(error.message).toEndWith(`retention removed offsets 0 to 2 of partition 0 of ${topic}`);
+});
+
 test("retention that overtakes a slow reader stops it, after all that it had fetched", async () => {
   const { topic, key, open, expire } = await filled();
   await using log = await open();

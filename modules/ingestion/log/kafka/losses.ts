@@ -43,12 +43,13 @@ export class Losses {
   }
 
   /** The accepted loss that each gap begins in. Throws `LogGap` unless all have one, or are accepted now. */
-  async cover(gaps: readonly Gap[]): Promise<Loss[]> {
+  async cover(gaps: readonly Gap[], whole: boolean): Promise<Loss[]> {
     const covering = ({ key, from, cause }: Gap): Loss | undefined =>
       this.#all.find(
         (loss) => loss.key === key && loss.cause === cause && loss.from <= from && from < loss.to,
       );
     const fresh = gaps.filter((gap) => !covering(gap));
+    if (whole && fresh.length > 0) throw new LogGap(accountOfGaps(fresh));
     const mayAccept = Date.now() < this.#consentEndsMs;
     const consents = [...new Set(fresh.map(({ key }) => topicOf(key)))].map(
       (topic) => `${topic}:${nextConsent(mayAccept ? this.#earlier : this.#all, topic)}`,
@@ -74,13 +75,16 @@ export class Losses {
   #refusal(gaps: readonly Gap[]): LogGap {
     const topics = new Set(gaps.map(({ key }) => topicOf(key)));
     const consents = [...topics].map((topic) => `${topic}:${nextConsent(this.#all, topic)}`);
-    const unshown =
-      gaps.length > GAPS_SHOWN_MAX ? `; and more in ${gaps.length - GAPS_SHOWN_MAX} other partitions` : "";
     return new LogGap(
-      `Kafka has lost records that Freshet needs: ${gaps.slice(0, GAPS_SHOWN_MAX).map(describe).join("; ")}${unshown}. ` +
-        `To go on without them, start once with FRESHET_KAFKA_ACCEPT_LOSS=${consents.join()}`,
+      `${accountOfGaps(gaps)}. To go on without them, start once with FRESHET_KAFKA_ACCEPT_LOSS=${consents.join()}`,
     );
   }
+}
+
+function accountOfGaps(gaps: readonly Gap[]): string {
+  const unshown =
+    gaps.length > GAPS_SHOWN_MAX ? `; and more in ${gaps.length - GAPS_SHOWN_MAX} other partitions` : "";
+  return `Kafka has lost records that Freshet needs: ${gaps.slice(0, GAPS_SHOWN_MAX).map(describe).join("; ")}${unshown}`;
 }
 
 export function accountOf(loss: Loss): string {

@@ -1,5 +1,5 @@
 import { Unavailable } from "../../../links/mod.ts";
-import { distance, type Entry, type LogReader, type Position, type Run } from "../log.ts";
+import { distance, type Entry, type LogReader, type Position, type ReadLimits, type Run } from "../log.ts";
 import { Audit, type AuditParts } from "./audit.ts";
 import type { Partition } from "./catalog.ts";
 import type { Cursors } from "./cursors.ts";
@@ -30,7 +30,7 @@ export class KafkaReader implements LogReader {
     this.#followCatalog();
   }
 
-  async read(from: Position, { bytesMax, until }: { bytesMax: number; until?: Position }): Promise<Run> {
+  async read(from: Position, { bytesMax, until, whole = false }: ReadLimits): Promise<Run> {
     const { cursors } = this;
     if (cursors.standAt(from, until)) this.#audit.isInDoubt = true;
     const entries: Entry[] = [];
@@ -39,7 +39,7 @@ export class KafkaReader implements LogReader {
       // `Unavailable` means that Freshet is stopping, which needs nothing more unless it is in a replay.
       if (this.#failure && (until || !(this.#failure.error instanceof Unavailable)))
         throw this.#failure.error;
-      while (this.#audit.isDue) entries.push(...(await this.#audit.run()));
+      while (this.#audit.isDue) entries.push(...(await this.#audit.run(whole)));
       chars += cursors.take(entries, bytesMax - chars);
       this.#prefetcher.fill();
       if (!until || chars >= bytesMax || distance(cursors.position, until) === 0) break;

@@ -6,7 +6,7 @@ import { commerce } from "../modules/commerce/mod.ts";
 import { destinationOf } from "../modules/files/mod.ts";
 import { layoutOf } from "../modules/ingestion/mod.ts";
 import { RUNTIMES, runFreshet, startProcess } from "./support/process.ts";
-import { NOON, order, page, update } from "./support/records.ts";
+import { NOON, order, page, remove, update } from "./support/records.ts";
 import { openWarehouse, scratchFolder } from "./support/warehouse.ts";
 
 function workplace() {
@@ -84,6 +84,33 @@ test("a file imported again yields to later changes, even as a copy, and an edit
   expect(await amounts()).toEqual([7, 8, 3]);
   await here.run([original, "--as-of", "now"]);
   expect(await amounts()).toEqual([1, 2, 3]);
+});
+
+test("changes with no time of their own, imported again, revive no row", async () => {
+  using here = workplace();
+  await using server = await startProcess(here.settings);
+  const flink = { database: "shop", table: "order_info", type: "insert", before: {} };
+  const lines = [1, 2].map((id) => JSON.stringify({ ...flink, after: order(id) }));
+  const path = here.file("cdc.jsonl", lines.join("\n"));
+  await here.run([path]);
+  await server.send("cdc", [remove("order_info", order(1), { ts: Math.ceil(Date.now() / 1000) })]);
+  await Bun.sleep(2000 - (Date.now() % 1000));
+  const { stdout } = await here.run([path]);
+  expect(await server.rows("orders", [], ["order_id"])).toEqual([["2"]]);
+  expect(stdout).toContain("imported before");
+});
+
+test("a JSON row's names are matched as a header's are, secrets too", async () => {
+  await using shop = await openWarehouse();
+  const row = { ID: 1, TotalAmount: 9, total_amount: 5, "Create Time": NOON };
+  await shop.post("/v1/ingest/cdc/order_info?wait=true", JSON.stringify(row));
+  expect(await shop.rows("orders", ["amount"], ["order_id"])).toEqual([["1", 5]]);
+  await shop.post(
+    "/v1/ingest/cdc/user_info?wait=true",
+    '{"id": 1, "E-Mail": "SECRET", "phoneNum": "SECRET"}',
+  );
+  const { entries } = await shop.freshet.warehouse.parts.log.read({}, { bytesMax: Infinity });
+  expect(entries.at(-1).records).toEqual(['{"id":1,"email":null,"phone_num":null}']);
 });
 
 test("an import that was killed is finished by the next, under its first date", async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { appendFileSync, mkdirSync, renameSync } from "node:fs";
+import { appendFileSync, chmodSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { readSettings } from "../api/settings/settings.ts";
 import { RUNTIMES, startProcess } from "./support/process.ts";
@@ -45,6 +45,25 @@ test.each(Object.keys(RUNTIMES))(
     expect(await server.stop()).toMatchObject({ code: 0, stderr: "" });
   },
 );
+
+test("a file that may not be read shows in the status, and is read once it may", async () => {
+  using folder = scratchFolder();
+  const log = join(folder.path, "app.log");
+  appendFileSync(log, lines([page("a")]), { mode: 0 });
+  // Root reads any file, unless it gives that up.
+  const humbly = process.getuid() === 0 ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] : [];
+  await using server = await startProcess(
+    { FRESHET_DATA_DIR: join(folder.path, "data"), FRESHET_TAIL: `applog=${folder.path}/*.log` },
+    { runtime: [...humbly, ...RUNTIMES.bun] },
+  );
+  const errors = async () => (await server.get("/v1/status")).tail[0].errors;
+  while (!(await errors())[log]) await Bun.sleep(20);
+  expect((await errors())[log]).toBe("This user may not read it");
+  chmodSync(log, 0o600);
+  while ((await server.rows("page_views", ["count"]))[0][0] === 0 || (await errors())[log])
+    await Bun.sleep(20);
+  expect((await server.stop()).stdout + server.output.stderr).toContain(`Cannot follow ${log}`);
+});
 
 test("a setting that cannot work is refused at the start", async () => {
   expect(() => readSettings({ FRESHET_TAIL: "/var/log/*.log" })).toThrow(

@@ -20,7 +20,7 @@ const ERRORS_KEPT = 10;
 /** Reads one file and sends it in parts. */
 export class FileImport {
   readonly receipt: Receipt = { accepted: 0, rejected: 0, usable: 0, errors: [] };
-  /** Set for the rows of a table. */
+  /** Set for changes, and for the rows of a table. */
   date: DateReply | undefined;
   /** Fields of the first row that the model does not read, among which a misspelt name would be. */
   unread: string[] | undefined;
@@ -33,7 +33,7 @@ export class FileImport {
   ) {}
 
   async run(asOf: string | undefined): Promise<void> {
-    const { name, layout } = this.destination;
+    const { name, layout, isDated } = this.destination;
     const address = name
       .split(/\/(.+)/, 2)
       .map(encodeURIComponent)
@@ -42,17 +42,20 @@ export class FileImport {
     await using file = await InputFile.open(this.path);
     using bar = progressBar(this.path, file.size);
     const contents = await Contents.open(() => file.chunks(bar.show), this.options.encoding);
-    const digest = layout && (await contents.digest());
+    const digest = isDated && (await contents.digest());
     bar.begin("Importing");
 
+    let sent = 0;
     await inTurn(partsOf(contents, layout, this.options), async (packed, part) => {
       if (layout) this.unread ??= unreadIn(part, layout);
       // Not sooner, so that a file that is refused whole keeps no date.
       if (digest && !this.date) {
-        const chosen = new URLSearchParams(asOf === undefined ? {} : { as_of: asOf });
-        this.date = await this.client.json<DateReply>(`/v1/import/dates/${address}/${digest}?${chosen}`, "");
-        query.set("as_of", this.date.as_of);
+        const chosen = new URLSearchParams(asOf === undefined || !layout ? {} : { as_of: asOf });
+        this.date = await this.client.json<DateReply>(`/v1/import/dates/${digest}/${address}?${chosen}`, "");
       }
+      if (this.date && layout) query.set("as_of", this.date.as_of);
+      // A change with no time of its own is as old as its first arrival. The parts keep their order.
+      else if (this.date) query.set("arrived_ms", `${this.date.as_of_ms + sent++}`);
       this.#add(await this.client.json<Receipt>(`/v1/import/parts/${address}?${query}`, packed));
     });
   }

@@ -36,10 +36,10 @@ export function summaryOf(receipts: readonly Receipt[]): string {
 }
 
 export function printOutcome({ path, destination, receipt, date, unread = [] }: FileImport): void {
-  const asOf = date ? `, as of ${date.as_of}` : "";
+  const asOf = date && destination.layout ? `, as of ${date.as_of}` : "";
   console.log(printable(`${path} -> ${destination.name}: ${summaryOf([receipt])}${asOf}`));
-  if (date?.repeat)
-    console.log("  It was imported before, so later changes to its rows stand. --as-of now overrides them");
+  const override = destination.layout ? ". --as-of now overrides them" : "";
+  if (date?.repeat) console.log(`  It was imported before, so later changes to its rows stand${override}`);
   if (unread.length > 0 && !date?.warnings)
     console.log(printable(`  The model does not read ${unread.join(", ")}`));
   for (const warning of date?.warnings ?? []) console.error(printable(`Warning: ${warning}`));

@@ -81,7 +81,7 @@ export function warningsFor({ source, snapshot }: Arrival, warehouse: Warehouse)
   if (tables.includes(snapshot.table)) return {};
   return {
     warnings: [
-      `The model has no table ${snapshot.table}, so no query shows these rows. ${suggest(snapshot.table, tables)}`,
+      `The model has no table ${snapshot.table}, so no query shows these rows until it has a route. ${suggest(snapshot.table, tables)}`,
     ],
   };
 }

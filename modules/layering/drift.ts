@@ -3,7 +3,7 @@
 import type { Zone } from "../calendar/mod.ts";
 import type { ChangeMessage, JsonObject } from "../ingestion/mod.ts";
 import { BadRecord, isDigits, isObject } from "../ingestion/mod.ts";
-import { pathsOf, type SourceTableSpec } from "../model/mod.ts";
+import { pathsOf, ROW_KEY_FIELD, type SourceTableSpec } from "../model/mod.ts";
 import { type ValueReader, valueReader } from "./values.ts";
 
 /** Senders choose these, so they are bounded. */
@@ -118,7 +118,7 @@ export class DriftWatch {
     if (this.#columns.size >= COLUMNS_MAX || name.length > NAME_LENGTH_MAX) return undefined;
     this.#columns.set(name, column);
     this.notes.columns.push(column);
-    if (isNew && !this.#declared.has(name))
+    if (isNew && name !== ROW_KEY_FIELD && !this.#declared.has(name))
       this.#find({ column: name, change: "new", from: null, to: type, sinceMs });
     return column;
   }

@@ -3,7 +3,7 @@ import { suggest } from "../query/mod.ts";
 import { isTime } from "./column-types.ts";
 import type { ColumnDescription, TableDescription } from "./description.ts";
 import { invalid } from "./errors.ts";
-import { columnName } from "./names.ts";
+import { columnName, snakeCase } from "./names.ts";
 import type { FieldProfile, Profile } from "./profile.ts";
 import { COLUMNS_MAX, type RouteRequest, sourceName } from "./request.ts";
 
@@ -48,9 +48,8 @@ export function describeTable(subject: Subject, request: RouteRequest, evidence:
     return draft;
   };
 
-  const keyNames = request.key ?? profile.statedKey ?? (find("id") || profile.find("id") ? ["id"] : null);
-  if (!keyNames)
-    invalid(`${table} has no column id: name the columns that tell its rows apart, as in "key": ["a", "b"]`);
+  const keyNames =
+    request.key ?? profile.statedKey ?? (find("id") || profile.find("id") ? ["id"] : noKey(table, evidence));
   const key = [...new Set(keyNames.map((name) => include(name, "key")))];
   // What looks like a number today may not tomorrow.
   for (const draft of key)
@@ -67,7 +66,8 @@ export function describeTable(subject: Subject, request: RouteRequest, evidence:
   const columns: Record<string, ColumnDescription> = {};
   const names = new Map<Draft | undefined, string>();
   for (const [at, draft] of drafts.entries()) {
-    const isMember = (name: string): boolean => name === "count" || (name === "time" && draft !== time);
+    const isMember = (name: string): boolean =>
+      name === "count" || (name === "row_key" && key.length === 0) || (name === "time" && draft !== time);
     const name = columnName(draft.name, at + 1, (plain) => isMember(plain) || Object.hasOwn(columns, plain));
     names.set(draft, name);
     columns[name] = { type: `${draft.type}`, from: draft.from };
@@ -78,6 +78,20 @@ export function describeTable(subject: Subject, request: RouteRequest, evidence:
     time: names.get(time) ?? null,
     columns,
   };
+}
+
+/** Only rows from files can do without a key, and the `order_id` of `orders` may well be one. */
+function noKey(table: string, { profile, warn }: Evidence): string[] {
+  const own = snakeCase(table);
+  const namesake = [own, own.replace(/s$/, ""), own.replace(/es$/, ""), own.replace(/ies$/, "y")]
+    .map((name) => profile.find(`${name}_id`)?.field)
+    .find(Boolean);
+  const advice = `name the columns that tell its rows apart, as in "key": ${namesake ? JSON.stringify(namesake) : '["a", "b"]'}`;
+  if (profile.bareRows < profile.rows) invalid(`${table} has no column id: ${advice}`);
+  if (namesake || profile.rows === 0)
+    invalid(`${table} has no column id: ${advice}, or give "key": [] if none do`);
+  warn(`${table} has no key, so an edited row is a new row beside the old one. To change that, ${advice}`);
+  return [];
 }
 
 function draftOf({ name, type, from = [name] }: Partial<Draft> & { name: string }, profile: Profile): Draft {

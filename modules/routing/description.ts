@@ -13,6 +13,7 @@ export interface TableDescription {
   readonly kind: "fact" | "dimension";
   readonly table: string;
   readonly cube: string;
+  /** Empty for a table that has none. */
   readonly key: readonly string[];
   /** A fact's row must have it. */
   readonly time: string | null;

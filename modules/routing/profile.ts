@@ -1,6 +1,7 @@
 // What the values of some rows say about their columns. It keeps no value.
 import { parseTime } from "../calendar/mod.ts";
 import { type Dialect, isDigits, type JsonObject } from "../ingestion/mod.ts";
+import { ROW_KEY_FIELD } from "../model/mod.ts";
 import { decimalOf, SCALE_MAX } from "./column-types.ts";
 import { snakeCase } from "./names.ts";
 
@@ -83,6 +84,8 @@ export class FieldProfile {
 
 export class Profile {
   rows = 0;
+  /** Those from files, which a table with no key can take. */
+  bareRows = 0;
   /** The key, if a message has stated it. */
   statedKey: readonly string[] | null = null;
   readonly #byField = new Map<string, FieldProfile>();
@@ -100,7 +103,8 @@ export class Profile {
   add(row: JsonObject, dialect: Dialect): void {
     this.rows++;
     for (const [field, value] of Object.entries(row))
-      (this.#byField.get(field) ?? this.#learn(field, row))?.add(value, dialect);
+      if (field === ROW_KEY_FIELD) this.bareRows++;
+      else (this.#byField.get(field) ?? this.#learn(field, row))?.add(value, dialect);
   }
 
   #learn(field: string, row: JsonObject): FieldProfile | undefined {

@@ -16,12 +16,12 @@ export const sourceName = z
   .refine((name) => name !== "__proto__", "that name cannot be read");
 
 /** One, or a list. */
-const names = (countMax: number) =>
+const names = (countMax: number, countMin = 1) =>
   z.preprocess(
     (given) => [given].flat(),
     z
       .array(sourceName)
-      .min(1, "it must name a column")
+      .min(countMin, "it must name a column")
       .max(countMax, `it may name at most ${countMax} columns`),
   );
 
@@ -43,7 +43,7 @@ function listed(columns: unknown): unknown {
 
 const fields = z.strictObject({
   kind: z.enum(["fact", "dimension", "ignore"], 'it must be "fact", "dimension" or "ignore"'),
-  key: names(KEY_COLUMNS_MAX).optional(),
+  key: z.preprocess((given) => (given === null ? [] : given), names(KEY_COLUMNS_MAX, 0)).optional(),
   time: sourceName.nullish(),
   columns: z
     .preprocess(

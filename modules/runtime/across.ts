@@ -1,3 +1,4 @@
+import { Unavailable } from "../links/mod.ts";
 import type { Query } from "../model/mod.ts";
 import type { Sink } from "../olap/mod.ts";
 import {
@@ -14,7 +15,7 @@ import type { Warehouse } from "./warehouse.ts";
 const VALUES_CARRIED_MAX = 10_000;
 
 /** Answers a query about any cube, the model's or a route's. */
-export function askAcross(warehouse: Warehouse, query: Query, abandoned: AbortSignal): Promise<Answer> {
+export async function askAcross(warehouse: Warehouse, query: Query, abandoned: AbortSignal): Promise<Answer> {
   const { generations, parts, followers } = warehouse;
   const first = query.measures?.[0] ?? query.dimensions?.[0] ?? query.timeDimensions?.[0]?.dimension;
   followers?.requireRunning(first?.split(".")[0] ?? "");
@@ -50,5 +51,14 @@ export function askAcross(warehouse: Warehouse, query: Query, abandoned: AbortSi
     query: async (plan, signal) => sinkOf(plan).query(await local(plan, signal), signal),
     count: async (plan, signal) => sinkOf(plan).count(await local(plan, signal), signal),
   };
-  return new Answers({ ...parts.model, cubes }, parts.zone, runner, parts.now).query(query, abandoned);
+  try {
+    return await new Answers({ ...parts.model, cubes }, parts.zone, runner, parts.now).query(
+      query,
+      abandoned,
+    );
+  } catch (error) {
+    const now = warehouse.generations;
+    if (error instanceof QueryError || generations.every((own) => now.includes(own))) throw error;
+    throw new Unavailable("A route changed while this query ran: ask again");
+  }
 }

@@ -198,6 +198,54 @@ test("a request that cannot work says how to mend it, and declares nothing", asy
   expect((await shop.request("/v1/routes/tips")).status).toBe(404);
 });
 
+test("a file's table may have no key: identical rows are two, and sending it again adds none", async () => {
+  await using shop = await openWarehouse();
+  const row = `N/A,"17,850",2.50,${NOON}`;
+  const send = (table) =>
+    shop.post(
+      `/v1/ingest/cdc/${table}?wait=true`,
+      `Clerk ID,Card No,Amount,Paid At\n${row}\n${row}\n7,1,1,${NOON}`,
+    );
+  await send("tips");
+  const { data, meta } = await shop.put("/v1/routes/tips", { kind: "fact" });
+  expect([data.key, Object.keys(data.columns)]).toEqual([[], ["clerk_id", "card_no", "amount", "paid_at"]]);
+  expect(meta.warnings).toEqual([expect.stringContaining("has no key")]);
+  expect(await totals(shop)).toEqual([3, 6]);
+  expect((await shop.put("/v1/routes/tips", data)).data).toEqual(data);
+  await send("tips");
+  await shop.post(
+    "/v1/ingest/cdc/tips?wait=true",
+    JSON.stringify({ ClerkID: 7, cardNo: 1, AMOUNT: 1, paidAt: NOON }),
+  );
+  expect(await totals(shop)).toEqual([3, 6]);
+  expect((await shop.get("/v1/status")).drift).toEqual({});
+
+  await send("clerks");
+  expect((await shop.put("/v1/routes/clerks", { kind: "fact" })).error.message).toContain(
+    '"key": "clerk_id"',
+  );
+  await shop.put("/v1/routes/clerks", { kind: "fact", key: null });
+  expect(await shop.rows("clerks", ["count"])).toEqual([[3]]);
+});
+
+test("a query that meets a route's replacement is told to ask again", async () => {
+  await using shop = await openWarehouse();
+  await shop.send("cdc", tips(1));
+  await shop.put("/v1/routes/tips", TIPS);
+  const { sink } = shop.freshet.warehouse.generations[1].parts;
+  const query = sink.query.bind(sink);
+  sink.query = async (...args) => {
+    await shop.put("/v1/routes/tips", { ...TIPS, kind: "dimension" });
+    return query(...args);
+  };
+  const response = await shop.post("/v1/query", JSON.stringify({ measures: ["tips.count"] }));
+  expect([response.status, (await response.json()).error.message]).toEqual([
+    503,
+    expect.stringContaining("ask again"),
+  ]);
+  expect(await totals(shop)).toEqual([1, 1.5]);
+});
+
 test("a source's names stay text, whatever they hold", async () => {
   await using shop = await openWarehouse();
   const table = `小费"]); throw 1; --`;

@@ -14,6 +14,8 @@ export interface Destination {
   readonly name: string;
   /** Set if the file holds bare rows of one table. */
   readonly layout: Layout | null;
+  /** Its records may have no time of their own, so the file needs a date. */
+  readonly isDated: boolean;
 }
 
 const TABULAR = /\.[ct]sv(\.gz)?$/i;
@@ -25,7 +27,7 @@ export function destinationOf(
   { sources, tables }: Catalog,
 ): Destination {
   const toTables = tables.map(toTable);
-  const all = [...sources.map(({ name }) => ({ name, layout: null })), ...toTables];
+  const all = [...sources.map(toSource), ...toTables];
   const names = namesIn(basename(path));
   const [first = "", table] = into?.split(/\/(.+)/) ?? [];
   const source = sources.find(({ name }) => name === first);
@@ -33,8 +35,7 @@ export function destinationOf(
     return toTables.find(({ name }) => name === into) ?? toTable(undeclaredLayout(source, table));
   if (source && table !== undefined) throw new BadBody(`${first} has no tables: use --into ${first}`);
 
-  const found =
-    into === undefined ? namedBy(names, all) : source ? { name: first, layout: null } : namedBy([into], all);
+  const found = into === undefined ? namedBy(names, all) : source ? toSource(source) : namedBy([into], all);
   if (found.layout || !TABULAR.test(path)) return found;
   // CSV can only be bare rows.
   const own = toTables.filter(({ layout }) => layout?.source.name === found.name);
@@ -42,8 +43,12 @@ export function destinationOf(
   return namedBy(names, own);
 }
 
+function toSource({ name, kind }: Catalog["sources"][number]): Destination {
+  return { name, layout: null, isDated: kind === "changes" };
+}
+
 function toTable(layout: Layout): Destination {
-  return { name: `${layout.source.name}/${layout.table}`, layout };
+  return { name: `${layout.source.name}/${layout.table}`, layout, isDated: true };
 }
 
 /** What a file may be named after, the longest first: `Order Info 2024-03 (1).csv.gz` is named after `order_info`. */

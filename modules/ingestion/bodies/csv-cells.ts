@@ -9,7 +9,7 @@ export type CellReader = (cell: string) => string | number | null;
 const NULL = /^(?:|NULL|null|Null|\\N)$/;
 /** These could be real text, or a code, but never a number or a date. */
 const NO_VALUE = /^(?:nan|nat|none|#?n\/a|na|<na>|-)$/i;
-const NO_ID = /^(?:nan|NaN|None|#?N\/A|<NA>)$/;
+export const NO_ID = /^(?:nan|NaN|None|#?N\/A|<NA>)$/;
 /** A double holds these exactly enough, and they mean the same in any country. */
 const PLAIN_WHOLE = /^-?(?:0|[1-9]\d{0,11})$/;
 const PLAIN_NUMBER = /^-?(?:0|[1-9]\d{0,11})(?:\.\d\d?)?$/;
@@ -19,8 +19,11 @@ const NULL_LENGTH_MAX = 4;
 /** Takes off spaces, the quotes of a cell written after a space, and the `="007"` that keeps Excel from reading a number. */
 function bare(cell: string): string {
   const text = cell.trim();
-  if (!text.endsWith('"') || !/^(?: +|=)"[^"]*"\s*$/.test(cell)) return text;
-  return text.slice(text.indexOf('"') + 1, -1).trim();
+  if (!text.endsWith('"') || !/^(?: +|=)"[^"]*(?:""[^"]*)*"\s*$/.test(cell)) return text;
+  return text
+    .slice(text.indexOf('"') + 1, -1)
+    .replaceAll('""', '"')
+    .trim();
 }
 
 export function cellReader(
@@ -53,7 +56,7 @@ function carefully(noValue: RegExp, plain: (text: string) => string): CellReader
 }
 
 /** Undoes a spreadsheet's number format. The id's own reader takes `17850.0`, and refuses `1.7E+18`. */
-function plainId(text: string): string {
+export function plainId(text: string): string {
   if (/^[1-9]\d{0,2}([,'’\u00a0\u202f])\d{3}(?:\1\d{3})*(?:\.0+)?$/.test(text))
     return text.replaceAll(/[^\d.]/g, "");
   return text.replace(/^(\d+),(0+|\d+e\+\d+)$/i, "$1.$2");

@@ -1,14 +1,12 @@
 import { BadBody } from "./body.ts";
 import { type CsvRow, CsvRows, isFilled } from "./csv-rows.ts";
-import { fieldName, type Layout, nameFinder } from "./layout.ts";
+import { fieldName, type Layout, NAME_LENGTH_MAX, nameFinder, secretFinder } from "./layout.ts";
 import { DELIMITERS, type ReadingOptions } from "./options.ts";
 
 /** A title and notes may stand above the header. */
 const HEADER_LINE_MAX = 20;
 const ROWS_COMPARED = 100;
 const SAMPLE_CHARS = 64 * 1024;
-/** Every row repeats the names, as JSON. */
-const NAME_LENGTH_MAX = 128;
 
 export interface Header {
   readonly line: number;
@@ -82,12 +80,12 @@ function byShape(row: CsvRow, rows: readonly CsvRow[]): number {
 }
 
 /** A column that the model lacks is kept too, under a name of its own. */
-function fieldsOf({ line, cells }: CsvRow, { fields, source }: Layout): string[] {
+function fieldsOf({ line, cells }: CsvRow, layout: Layout): string[] {
   const refuse = (why: string): never => {
     throw new BadBody(`Cannot read the CSV: ${why} (line ${line})`);
   };
-  const declaredAs = nameFinder(Object.keys(fields));
-  const secretAs = nameFinder(source.secrets.map((secret) => secret.replace(/.*\./, "")));
+  const declaredAs = nameFinder(Object.keys(layout.fields));
+  const secretAs = secretFinder(layout);
   const taken = new Set<string>();
   return cells.map((cell, index) => {
     if (cell.length > NAME_LENGTH_MAX)

@@ -75,9 +75,10 @@ export class CsvRows {
     Papa.parse<string[]>(`\n${lines}`, {
       delimiter: this.delimiter,
       newline: "\n",
-      step: ({ data: cells, errors, meta }, parser) => {
+      step: ({ data, errors, meta }, parser) => {
         const end = meta.cursor - 1;
         if (end === used) return;
+        const cells = data.length > this.width ? rejoined(data, this.delimiter) : data;
         const spanned = linesIn(lines, used, end);
         if (errors.length > 0) stop = errors[0]?.code === "MissingQuotes" ? "open" : "broken";
         else if (spanned > 1 && this.width > 0 && cells.length !== this.width) stop = "broken";
@@ -89,6 +90,21 @@ export class CsvRows {
     });
     return { rows, used, stop };
   }
+}
+
+/** Papa sees a quote only at the very start of a cell, so it cuts the second cell of `a, "b, c"` in two. */
+function rejoined(pieces: readonly string[], delimiter: string): string[] {
+  const cells: string[] = [];
+  let opened = -1;
+  for (const piece of pieces) {
+    cells.push(piece);
+    if (!piece.includes('"') || piece.split('"').length % 2 === 1) continue;
+    if (opened >= 0 && piece.trimEnd().endsWith('"')) {
+      cells.push(cells.splice(opened).join(delimiter));
+      opened = -1;
+    } else opened = /^ +"/.test(piece) ? cells.length - 1 : -1;
+  }
+  return cells;
 }
 
 function linesIn(text: string, start: number, end: number): number {

@@ -1,4 +1,9 @@
 import { type ColumnType, pathsOf, type SourceSpec, type SourceTableSpec } from "../../model/mod.ts";
+import { Secrets } from "../secrets.ts";
+
+const NAMES_KEPT = 2000;
+/** Every row repeats the names, as JSON. */
+export const NAME_LENGTH_MAX = 128;
 
 /** All that reading a table's rows from a file needs to know. It is plain JSON, so a command can ask the server for it. */
 export interface Layout {
@@ -8,6 +13,7 @@ export interface Layout {
   readonly fields: Readonly<Record<string, ColumnType>>;
   /** For each column of the key, the fields that may hold it. */
   readonly key: readonly (readonly string[])[];
+  /** Its rows are given keys. So are those of an undeclared table, which may turn out to have none. */
   readonly keyless: boolean;
 }
 
@@ -24,7 +30,7 @@ export function layoutOf({ source, name, columns, key, keyless = false }: Source
 }
 
 export function undeclaredLayout({ name, secrets }: Layout["source"], table: string): Layout {
-  return { source: { name, secrets }, table, fields: {}, key: [], keyless: false };
+  return { source: { name, secrets }, table, fields: {}, key: [], keyless: true };
 }
 
 /** A name as people write it, in snake_case: `Unit Price` and `unitPrice` are both `unit_price`. */
@@ -38,9 +44,32 @@ export function fieldName(written: string): string {
     .join("_");
 }
 
+/** What every spelling of a name has in common. */
+export const lettersOf = (name: string): string => fieldName(name).replaceAll("_", "") || name;
+
+/** For what is asked of each name in each row. Senders choose the names, so only so many are kept. */
+export function perName<T extends string | null>(find: (name: string) => T): (name: string) => T {
+  const known = new Map<string, T>();
+  return (name) => {
+    let found = known.get(name);
+    if (found !== undefined) return found;
+    found = find(name);
+    if (known.size < NAMES_KEPT && name.length <= NAME_LENGTH_MAX) known.set(name, found);
+    return found;
+  };
+}
+
 /** Gives a function that finds which of these names is meant, whatever its case, spaces and punctuation. */
-export function nameFinder(known: readonly string[]): (written: string) => string | undefined {
-  const letters = (name: string): string => fieldName(name).replaceAll("_", "") || name;
-  const byLetters = new Map(known.toReversed().map((name) => [letters(name), name]));
-  return (written) => (known.includes(written.trim()) ? written.trim() : byLetters.get(letters(written)));
+export function nameFinder(known: readonly string[]): (written: string) => string | null {
+  const byLetters = new Map(known.toReversed().map((name) => [lettersOf(name), name]));
+  return perName((written) =>
+    known.includes(written.trim()) ? written.trim() : (byLetters.get(lettersOf(written)) ?? null),
+  );
+}
+
+/** The same for the names of the table's secrets. */
+export function secretFinder({ source, table }: Layout): (written: string) => string | null {
+  const secrets = new Secrets(source);
+  const names = source.secrets.map((secret) => secret.replace(/.*\./, ""));
+  return nameFinder(names.filter((name) => secrets.covers(table, name)));
 }

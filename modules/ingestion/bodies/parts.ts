@@ -3,6 +3,7 @@ import type { RawRecord } from "../record.ts";
 import { withoutBom } from "./body.ts";
 import { Contents } from "./contents.ts";
 import { csvRecords } from "./csv-records.ts";
+import { respeller } from "./json-names.ts";
 import { jsonParts, jsonRecords, type Part, recordsIn } from "./json-records.ts";
 import type { Layout } from "./layout.ts";
 import type { ReadingOptions } from "./options.ts";
@@ -18,12 +19,18 @@ export async function* partsOf(
   layout: Layout | null,
   options: ReadingOptions,
 ): AsyncGenerator<Part> {
-  const parts =
-    !layout || contents.looksLikeJson ? jsonParts(contents.utf8()) : csvRecords(contents, layout, options);
-  if (!layout?.keyless) return yield* parts;
+  if (!layout) return yield* jsonParts(contents.utf8());
+  const parts = contents.looksLikeJson ? jsonRows(contents, layout) : csvRecords(contents, layout, options);
+  if (!layout.keyless) return yield* parts;
   using keys = new RowKeys(layout);
   for await (const part of parts)
-    for (const slice of slicesOf(recordsIn(part))) yield slice.map((record) => keys.add(record));
+    for (const slice of slicesOf(part)) yield slice.map((record) => keys.add(record));
+}
+
+async function* jsonRows(contents: Contents, layout: Layout): AsyncGenerator<RawRecord[]> {
+  const respelled = respeller(layout);
+  for await (const part of jsonParts(contents.utf8()))
+    for (const slice of slicesOf(recordsIn(part))) yield slice.map(respelled);
 }
 
 /** The records of an inflated body, in slices for the intake. */

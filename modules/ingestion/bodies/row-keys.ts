@@ -12,7 +12,8 @@ import {
 import { NESTING_MAX } from "../limits.ts";
 import type { RawRecord } from "../record.ts";
 import { Secrets } from "../secrets.ts";
-import type { Layout } from "./layout.ts";
+import { NO_ID, plainId } from "./csv-cells.ts";
+import { type Layout, lettersOf, perName } from "./layout.ts";
 
 /** A database with no name keeps this much in memory, and the rest in a file that nothing outlives. */
 const SET_UP = `PRAGMA temp_store = FILE; PRAGMA cache_size = -32768; PRAGMA journal_mode = OFF;
@@ -29,6 +30,7 @@ export class RowKeys implements Disposable {
   readonly #counts = new DatabaseSync("");
   readonly #count: (hash: bigint) => unknown;
   readonly #secrets: Secrets;
+  readonly #lettersOf = perName(lettersOf);
 
   constructor(private readonly layout: Layout) {
     this.#secrets = new Secrets(layout.source);
@@ -44,7 +46,7 @@ export class RowKeys implements Disposable {
     if (!row || Object.keys(row).length === 0) return record;
     // A hash of a short secret would give it away.
     this.#secrets.removeFromRow(row, this.layout.table);
-    const hash = hashText(valuesOf(row));
+    const hash = hashText(valuesOf(row, this.#lettersOf));
     const key = `${hash.toString(16)}-${this.#count(BigInt.asIntN(64, hash))}`;
     return { line: record.line, text: `${record.text.slice(0, -1)},"${ROW_KEY_FIELD}":"${key}"}` };
   }
@@ -65,17 +67,23 @@ export function rowIn(text: string): JsonObject | null {
   }
 }
 
-/** The keys are stored, so this must never change. It leaves out the order of columns, and how values are spelled. */
-function valuesOf(row: JsonObject): string {
+/**
+ * The keys are stored, so this must never change. It leaves out the order of columns and how names and values are
+ * spelled, so a row has one key whether or not its table was declared when it was read.
+ */
+function valuesOf(row: JsonObject, plainName: (name: string) => string): string {
   const values: string[] = [];
-  for (const name of Object.keys(row).sort()) {
+  for (const name in row) {
     const value = row[name] ?? "";
-    if (value !== "") values.push(name, plain(typeof value === "string" ? value : JSON.stringify(value)));
+    const text = typeof value === "string" ? plain(value) : plain(JSON.stringify(value));
+    if (text !== "") values.push(`${plainName(name)}=${text}`);
   }
-  return JSON.stringify(values);
+  return JSON.stringify(values.sort());
 }
 
-function plain(text: string): string {
+function plain(written: string): string {
+  if (NO_ID.test(written)) return "";
+  const text = plainId(written);
   if (DECIMAL.test(text)) return text.replace(",", ".").replace(/(?:\.|(?<=[1-9]))0*$/, "");
   if (!TIME.test(text)) return text;
   return text.replace(TIME, (_, year, month, day, hour = 0, minute = 0, second = 0) =>

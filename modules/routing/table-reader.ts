@@ -1,4 +1,12 @@
-import { distance, type Entry, type LogReader, type Position, type Run, sizeOf } from "../ingestion/mod.ts";
+import {
+  distance,
+  type Entry,
+  type LogReader,
+  type Position,
+  type ReadLimits,
+  type Run,
+  sizeOf,
+} from "../ingestion/mod.ts";
 import { Unavailable } from "../links/mod.ts";
 import { BATCH_BYTES_MAX, Progress } from "../runtime/mod.ts";
 import { entriesOfTable } from "./table-filter.ts";
@@ -52,7 +60,7 @@ export class TableReader implements LogReader {
     return { records, ms: records === 0 || sinceMs === null ? 0 : Math.max(0, this.now() - sinceMs) };
   }
 
-  async read(from: Position, limits: { bytesMax: number; until?: Position }): Promise<Run> {
+  async read(from: Position, limits: ReadLimits): Promise<Run> {
     const held = !limits.until && this.#held?.from === from ? this.#held : null;
     const { atEnd, ...run } = await this.#search(held ? this.searched.position : from, limits);
     const [first] = run.entries;
@@ -91,15 +99,12 @@ export class TableReader implements LogReader {
     return this.log.close();
   }
 
-  async #search(
-    from: Position,
-    { bytesMax, until }: { bytesMax: number; until?: Position },
-  ): Promise<Run & { atEnd: boolean }> {
+  async #search(from: Position, { bytesMax, until, whole }: ReadLimits): Promise<Run & { atEnd: boolean }> {
     const deadlineMs = until ? Infinity : performance.now() + SEARCH_MS;
     const entries: Entry[] = [];
     let began: Position | undefined;
     for (let at = from, bytes = 0; ; ) {
-      const run = await this.log.read(at, { bytesMax: BATCH_BYTES_MAX, until });
+      const run = await this.log.read(at, { bytesMax: BATCH_BYTES_MAX, until, whole });
       for (const entry of entriesOfTable(run.entries, this.table)) {
         entries.push(entry);
         bytes += sizeOf(entry);

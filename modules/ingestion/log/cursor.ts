@@ -1,5 +1,5 @@
 import { countOf, entryOf, sizeOf } from "./frame.ts";
-import { type Entry, LogGap, type Position, type Run } from "./log.ts";
+import { type Entry, LogGap, type ReadLimits, type Run } from "./log.ts";
 import type { Segments, StoredFrame } from "./segments.ts";
 
 /** The disk log's only one. */
@@ -16,7 +16,7 @@ export class Cursor {
     private readonly inMemory: (offset: number) => Entry | number | undefined,
   ) {}
 
-  async read(from: number, { bytesMax, until }: { bytesMax: number; until?: Position }): Promise<Run> {
+  async read(from: number, { bytesMax, until }: ReadLimits): Promise<Run> {
     const end = Math.min(this.segments.end, until ? (until[PARTITION] ?? 0) : Infinity);
     const entries: Entry[] = [];
     let offset = from;

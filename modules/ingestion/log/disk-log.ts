@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { Cursor, PARTITION } from "./cursor.ts";
 import { Followers } from "./followers.ts";
 import { compressEntry, countOf, frameOf, sizeOf } from "./frame.ts";
-import type { Entry, Log, LogReader, Position, Run } from "./log.ts";
+import type { Entry, Log, LogReader, Position, ReadLimits, Run } from "./log.ts";
 import { Segments } from "./segments.ts";
 
 export interface DiskLogOptions {
@@ -61,7 +61,7 @@ export class DiskLog implements Log {
     return this.#group.written;
   }
 
-  read(from: Position, limits: { bytesMax: number; until?: Position }): Promise<Run> {
+  read(from: Position, limits: ReadLimits): Promise<Run> {
     return this.#cursor.read(from[PARTITION] ?? 0, limits);
   }
 

@@ -11,6 +11,8 @@ export type ValueReader = (value: unknown, dialect: Dialect) => Value;
 export const LOST_DIGITS = new Error("A number has more digits than a double holds");
 
 const ID_LENGTH_MAX = 512;
+/** Short enough for a double to hold its digits. */
+const PLAIN_NUMERAL = /^-?\d{1,11}(?:\.\d{1,4})?$/;
 const PLAIN_ID = /^\w{1,64}$/;
 
 type Refuse = (requirement: string, value: unknown) => never;
@@ -68,10 +70,11 @@ const numberReader: ReaderMaker = (refuse, { type, reading }) => {
     "too large": `${kind} below ${Math.floor(Number.MAX_SAFE_INTEGER / factor)}`,
   };
   return (value, dialect) => {
-    if (typeof value === "number") {
-      const units = Math.round(value * factor);
-      if (Math.abs(units) < 1e15 && units / factor === value) return units || 0;
-      if (String(value).length > 15) throw LOST_DIGITS;
+    const isPlain = typeof value === "string" && !dialect.base64Decimals && PLAIN_NUMERAL.test(value);
+    if (isPlain || typeof value === "number") {
+      const units = Math.round(+value * factor);
+      if (Math.abs(units) < 1e15 && units / factor === +value) return units || 0;
+      if (!isPlain && String(value).length > 15) throw LOST_DIGITS;
     }
     let numeral = written(value) ?? refuse(kind, value);
     if (numeral === "") return null;

@@ -39,6 +39,13 @@ test("a batch that cannot be inflated is one bad message", () => {
   ]);
 });
 
+test("a batch that holds fewer records than it says is a bad message, and no silent loss", () => {
+  const bytes = batchOf("a", "b");
+  bytes.writeInt32BE(3, AT.count);
+  bytes.writeUInt32BE(crc32c(bytes.subarray(AT.attributes)), AT.checksum);
+  expect(read(bytes)).toMatchObject([{ line: 0, problem: expect.stringContaining("its records end early") }]);
+});
+
 test("snappy may be one bare block, as librdkafka writes it", () => {
   expect(inflate(SNAPPY, compressSync("records")).toString()).toBe("records");
 });

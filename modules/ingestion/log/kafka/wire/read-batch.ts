@@ -58,14 +58,13 @@ export function messagesIn(batch: Batch, name: string): Incoming[] {
   if (crc32c(bytes.subarray(AT.attributes)) !== bytes.readUInt32BE(AT.checksum))
     throw unreadable(name, first, "its checksum is wrong, so the broker's copy may be damaged");
   if (batch.isVoid || bytes.readInt32BE(AT.count) === 0) return [];
-  let records: Buffer;
   try {
-    records = inflate(bytes.readInt16BE(AT.attributes) & ATTRIBUTES.codec, bytes.subarray(AT.records));
+    const codec = bytes.readInt16BE(AT.attributes) & ATTRIBUTES.codec;
+    return readRecords(batch, inflate(codec, bytes.subarray(AT.records)));
   } catch (error) {
-    const problem = `offsets ${first} to ${end - 1} of ${name} cannot be inflated: ${reasonOf(error)}`;
+    const problem = `offsets ${first} to ${end - 1} of ${name} cannot be unpacked: ${reasonOf(error)}`;
     return [{ line: first, text: "", problem, receivedMs: int64At(bytes, AT.greatestTime), header: null }];
   }
-  return readRecords(batch, records);
 }
 
 function readRecords({ bytes, first }: Batch, records: Buffer): Incoming[] {
@@ -88,7 +87,7 @@ function readRecords({ bytes, first }: Batch, records: Buffer): Incoming[] {
   };
 
   const messages: Incoming[] = [];
-  for (let left = bytes.readInt32BE(AT.count); left > 0 && at < records.length; left--) {
+  for (let left = bytes.readInt32BE(AT.count); left > 0; left--) {
     varint();
     at++;
     const delayMs = varint();
@@ -103,6 +102,7 @@ function readRecords({ bytes, first }: Batch, records: Buffer): Incoming[] {
       const value = field();
       if (isOurs) header = records.toString("utf8", value, at);
     }
+    if (at > records.length) throw new Error("its records end early");
     const tooLong = header === null && end - start > RECORD_BYTES_MAX;
     const text = records.toString("utf8", start, tooLong ? start + EXCERPT_BYTES : end);
     let problem: string | undefined;

@@ -21,7 +21,7 @@ export class Cursors {
   /** A null `source` is all of them. */
   constructor(
     readonly source: string | null,
-    private readonly echoes?: Echoes,
+    readonly echoes?: Echoes,
   ) {}
 
   /** Those that a read would move. */

@@ -20,7 +20,7 @@ interface Echo {
 export class Echoes {
   /** Appends whose offsets are not yet known. */
   underWay = 0;
-  readonly #echoes: Echo[] = [];
+  #echoes: Echo[] = [];
   /** By partition key, where the last finished append ended. */
   readonly #ends = new Map<string, number>();
   #chars = 0;
@@ -52,6 +52,12 @@ export class Echoes {
       return echo.entry;
     }
     return null;
+  }
+
+  /** An entry that cannot be reached in one partition must not hold back the others. It is read back from Kafka. */
+  dropPast(key: string, offset: number): void {
+    this.#echoes = this.#echoes.filter(({ spans }) => (spans.get(key)?.first ?? -1) < offset);
+    this.#chars = this.#echoes.reduce((sum, { entry }) => sum + sizeOf(entry), 0);
   }
 
   /** How far a cursor may read. A fetch can bring an entry before its append has heard where it went. */

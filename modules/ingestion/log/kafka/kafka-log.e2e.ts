@@ -169,6 +169,30 @@ describe("reading what others write", () => {
     expect([recordsOf(replay.entries), distance({}, replay.to)]).toEqual([["1", "2", "3"], 9]);
   });
 
+  test("an open transaction holds back no partition but its own", async () => {
+    const namespace = peer.namespace();
+    await using log = await open(namespace);
+    const producer = peer.producerOf({ transactionalId: namespace, maxInFlightRequests: 1 });
+    await producer.connect();
+    const pending = await producer.transaction();
+    await pending.send({ topic: `${namespace}.ods.cdc`, messages: [{ value: "pending" }] });
+    let { to } = await log.read({}, ALL);
+    await log.append({ ...entry(), source: "cdc", records: ["behind"] });
+    await log.append({ ...entry(), source: "app", records: ["elsewhere"] });
+
+    const read = [];
+    const heard = (count) =>
+      eventually(async () => {
+        const run = await log.read(to, ALL);
+        to = run.to;
+        return read.push(...recordsOf(run.entries)) >= count && read;
+      }, 20_000);
+    expect(await heard(1)).toEqual(["elsewhere"]);
+    await pending.commit();
+    await producer.disconnect();
+    expect(await heard(3)).toEqual(["elsewhere", "pending", "behind"]);
+  });
+
   test("a pattern finds later topics and partitions, but none of Freshet's own", async () => {
     const namespace = peer.namespace();
     const options = { tables: ["trips"], topics: [["cdc", `${namespace}.*`]] };

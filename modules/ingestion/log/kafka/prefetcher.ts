@@ -15,6 +15,8 @@ export interface PrefetcherOptions {
   /** Those that are being read. */
   cursors(): Cursor[];
   onFetched(): void;
+  /** Nothing from `offset` on can be read until it ends. */
+  onOpenTransaction(key: string, offset: number): void;
   onFailure(error: unknown): void;
 }
 
@@ -71,7 +73,7 @@ export class Prefetcher {
   }
 
   async #fetch(leader: string | undefined): Promise<void> {
-    const { bytesMax, cursors, onFetched } = this.options;
+    const { bytesMax, cursors, onFetched, onOpenTransaction } = this.options;
     const [all, hungry] = [cursors(), this.#hungry];
     const led = hungry.filter((cursor) => this.#leaderOf(cursor) === leader);
     if (led.length === 0 || this.#stopped) return;
@@ -95,6 +97,7 @@ export class Prefetcher {
       if (answer?.errorCode !== 0) continue;
       cursor.add(offset, answer.batches());
       partition.knownEnd = Math.max(partition.knownEnd, answer.stableEnd);
+      if (answer.hasOpenTransaction) onOpenTransaction(partition.key, answer.stableEnd);
     }
     onFetched();
     // The others may have partitions that have just moved to them.

@@ -24,6 +24,7 @@ export class KafkaReader implements LogReader {
       bytesMax: prefetchBytesMax,
       cursors: () => cursors.active.filter((cursor) => cursor.fetched < cursors.endOf(cursor)),
       onFetched: () => this.announce(),
+      onOpenTransaction: (key, offset) => cursors.echoes?.dropPast(key, offset),
       onFailure: (error) => this.fail(error),
     });
     parts.catalog.listeners.add(this.#followCatalog);

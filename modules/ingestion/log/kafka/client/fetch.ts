@@ -16,6 +16,7 @@ export interface Fetched {
   readonly errorCode: number;
   /** Where the first open transaction begins, or else the end. */
   readonly stableEnd: number;
+  readonly hasOpenTransaction: boolean;
   batches(): Batch[];
 }
 
@@ -65,12 +66,13 @@ function decode(decoder: Decoder): FetchAnswer {
     const topic = decoder.readString();
     decoder.readArray(() => {
       const name = nameOf({ topic, partition: decoder.readInt32() });
-      const [errorCode, _end, stableEnd, _start] = [decoder.readInt16(), int64(), int64(), int64()];
+      const [errorCode, end, stableEnd, _start] = [decoder.readInt16(), int64(), int64(), int64()];
       const aborted = decoder.readArray(() => ({ producerId: BigInt(int64()), first: Number(int64()) }));
       const [_preferredReplica, bytes] = [decoder.readInt32(), decoder.readBytes() ?? Buffer.alloc(0)];
       partitions.set(name, {
         errorCode,
         stableEnd: Number(stableEnd),
+        hasOpenTransaction: stableEnd !== end,
         batches: () => batchesIn(bytes, aborted, name),
       });
     });

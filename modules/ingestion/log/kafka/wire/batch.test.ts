@@ -18,6 +18,12 @@ test("times may go backwards within a batch", () => {
   expect(read(batchOf("a", "b")).map(({ receivedMs }) => receivedMs)).toEqual([1_700_000_000_000, 5]);
 });
 
+test.each([-1, 1.7e15, 1.7e18])("the time %d, which is none or in the wrong unit, is read as 0", (timeMs) => {
+  const message = { key: null, value: "a", header: null, timeMs };
+  const bytes = writeBatch([message], { producerId: 1n, producerEpoch: 0, next: 0 });
+  expect(read(bytes)).toMatchObject([{ text: "a", receivedMs: 0 }]);
+});
+
 test("a batch that a fetch cut short is left for the next", () => {
   const [whole, next] = [batchOf("a"), batchOf("b")];
   for (let length = 0; length < next.length; length++)

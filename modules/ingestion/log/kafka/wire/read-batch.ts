@@ -27,6 +27,10 @@ export interface AbortedTransaction {
 }
 
 const EXCERPT_BYTES = 64 * 1024;
+const TIME_MS_MAX = Date.UTC(2200, 0);
+
+/** A producer may give no time, or one in micro- or nanoseconds. The clock is no stand-in, as a replay must agree. */
+const usableMs = (timeMs: number): number => (timeMs > 0 && timeMs < TIME_MS_MAX ? timeMs : 0);
 
 /** The whole batches that a fetch gave for the partition `name`. It may have cut the last short. */
 export function batchesIn(all: Buffer, aborted: readonly AbortedTransaction[], name: string): Batch[] {
@@ -63,7 +67,8 @@ export function messagesIn(batch: Batch, name: string): Incoming[] {
     return readRecords(batch, inflate(codec, bytes.subarray(AT.records)));
   } catch (error) {
     const problem = `offsets ${first} to ${end - 1} of ${name} cannot be unpacked: ${reasonOf(error)}`;
-    return [{ line: first, text: "", problem, receivedMs: int64At(bytes, AT.greatestTime), header: null }];
+    const receivedMs = usableMs(int64At(bytes, AT.greatestTime));
+    return [{ line: first, text: "", problem, receivedMs, header: null }];
   }
 }
 
@@ -108,7 +113,7 @@ function readRecords({ bytes, first }: Batch, records: Buffer): Incoming[] {
     let problem: string | undefined;
     if (tooLong) problem = `it has ${end - start} bytes, and the limit is ${RECORD_BYTES_MAX}`;
     else if (text.includes("\ufffd") && !isUtf8(records.subarray(start, end))) problem = "it is not UTF-8";
-    const receivedMs = brokersTime ? firstMs : firstMs + delayMs;
+    const receivedMs = usableMs(brokersTime ? firstMs : firstMs + delayMs);
     messages.push({ line, text: header === null ? text.trim() : text, problem, receivedMs, header });
   }
   return messages;

@@ -54,6 +54,11 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
     folder: { path: folder.path, id: manifest.id },
   });
   hold(untilStarted, ods.log);
+  if (!settings.kafka && manifest.generations.some(({ log }) => log !== logId)) {
+    logger.warn(
+      `${folder.path} has been used with Kafka, but FRESHET_KAFKA_BROKERS is not set: this is another warehouse, on the embedded log`,
+    );
+  }
   const recipe = { model: fingerprintOf(model), databases: settings.databases.toSorted(), log: logId };
   const generation = generationOf(recipe, zone);
   const place: Place = { folder: await folder.generation(manifest, recipe), generation, zone, links };

@@ -127,6 +127,14 @@ test("another namespace starts afresh, even in the same folder", async () => {
   expect(await orderTotals(api)).toEqual([[1, 2]]);
 });
 
+test("a command that lacks the Kafka settings of its folder says so", async () => {
+  using shop = freshShop();
+  await (await openWarehouse(shop.settings))[Symbol.asyncDispose]();
+  const { FRESHET_DATA_DIR } = shop.settings;
+  const { stderr } = await runFreshet(["dead-letters"], { FRESHET_DATA_DIR }).exited;
+  expect(stderr).toContain("has been used with Kafka, but FRESHET_KAFKA_BROKERS is not set");
+});
+
 test("a route fills from the topics, and then follows them", async () => {
   using shop = freshShop();
   await using api = await openWarehouse(shop.settings);

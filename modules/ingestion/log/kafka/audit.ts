@@ -92,7 +92,7 @@ export class Audit {
     if (cursor.batches.length === 0) cursor.isOutOfRange = false;
     if (this.cursors.isPlaced(cursor)) return;
     if (earliest > 0)
-      this.parts.notices.info(`Reading ${key} from offset ${earliest}, as Kafka has removed all before it`);
+      this.parts.notices.warn(`Reading ${key} from offset ${earliest}, as Kafka has removed all before it`);
     this.cursors.move(key, earliest);
     this.cursors.beginnings[key] = earliest;
   }

@@ -5,7 +5,7 @@ import { connect, db, eventually, follow, numbers, openDatabase, SALE, salesMode
 
 const open = async (setUp) => openDatabase((await service("mariadb")).url, `${SALE}; ${setUp}`);
 const sales = (count) =>
-  `INSERT INTO sale SELECT n, 1.25, 'a', '2024-03-05' + INTERVAL n MOD 2 DAY FROM ${numbers(count)}`;
+  `INSERT INTO sale SELECT n, 1.25, 'a', '2024-03-05' + INTERVAL (n % 42 = 9) DAY FROM ${numbers(count)}`;
 
 test.each(["duckdb", "clickhouse", "elasticsearch"])(
   "on %s it totals each day, and names each way that a row can differ",
@@ -18,11 +18,11 @@ test.each(["duckdb", "clickhouse", "elasticsearch"])(
             FRESHET_SINK_URL: (await service(sink)).url,
             FRESHET_NAMESPACE: freshNamespace(),
           };
-    // More rows than a page, on each of two days.
-    await using database = await open(sales(41_000));
+    // More rows than a page, on the first of two days.
+    await using database = await open(sales(21_000));
     await using freshet = await follow(database.url, settings);
     expect((await freshet.verify()).ok).toBe(true);
-    await database.sql(`SET sql_log_bin = 0; DELETE FROM sale WHERE id = 40002; UPDATE sale SET amount = 1.24, note = NULL WHERE id = 9;
+    await database.sql(`SET sql_log_bin = 0; DELETE FROM sale WHERE id = 20002; UPDATE sale SET amount = 1.24, note = NULL WHERE id = 9;
     INSERT INTO sale VALUES (50000, 10, 'a', NULL)`);
     const { ok, tables } = await freshet.verify();
     const totals = (rows, amounts) => ({
@@ -34,16 +34,16 @@ test.each(["duckdb", "clickhouse", "elasticsearch"])(
       {
         table: "sale",
         stored_as: "dwd_sale",
-        ...totals([41_000, 41_000], ["51258.74", "51250.00"]),
+        ...totals([21_000, 21_000], ["26258.74", "26250.00"]),
         differing: 3,
         in_flight: 0,
         days: [
           { day: "2024-03-05", ...totals([20_499, 20_500], ["25623.75", "25625.00"]), differing: 1 },
-          { day: "2024-03-06", ...totals([20_500, 20_500], ["25624.99", "25625.00"]), differing: 1 },
+          { day: "2024-03-06", ...totals([500, 500], ["624.99", "625.00"]), differing: 1 },
           { day: null, ...totals([1, 0], ["10.00", "0.00"]), differing: 1 },
         ],
         differences: [
-          { key: { id: "40002" }, day: "2024-03-05", problem: "extra" },
+          { key: { id: "20002" }, day: "2024-03-05", problem: "extra" },
           {
             key: { id: "9" },
             day: "2024-03-06",

@@ -85,7 +85,9 @@ export class Collector {
     const { session } = this;
     await heedRoutes(session.parts);
     const end = await this.ask(({ parts }) => parts.server.end());
-    while (!session.hasLogged(tables, end)) {
+    for (let loggedMs: number | null = null; ; ) {
+      loggedMs ??= session.hasLogged(tables, end) ? performance.now() : null;
+      if (loggedMs !== null && session.copier.hasPaid(tables, loggedMs)) break;
       await setTimeout(POLL_MS, null, { signal });
       if (this.session !== session) return this.catchUp(tables, signal);
       for (const [table, { reason, count }] of session.copier.failures)
@@ -114,7 +116,7 @@ export class Collector {
     });
     await this.#progress.load();
     this.#session = await this.#open(null).catch((error) => {
-      throw new ServerError(`Cannot use ${link.name}: ${reasonOf(error)}`, { cause: error });
+      throw new ServerError(troubleWith(link, error), { cause: error });
     });
     this.#running = this.#run(link);
   }
@@ -149,8 +151,7 @@ export class Collector {
 
   /** An outage has been logged by its link. */
   #report(link: Link, error: unknown): void {
-    const trouble =
-      error instanceof Unavailable ? error.message : `Cannot use ${link.name}: ${reasonOf(error)}`;
+    const trouble = troubleWith(link, error);
     if (trouble !== this.#trouble && !link.outage) this.options.links.notices.error(trouble);
     this.#trouble = trouble;
   }
@@ -161,4 +162,9 @@ export class Collector {
     const [oldest = ""] = this.#warnings.add(message);
     if (this.#warnings.size > WARNINGS_KEPT) this.#warnings.delete(oldest);
   }
+}
+
+function troubleWith(link: Link, error: unknown): string {
+  if (error instanceof Unavailable) return error.message;
+  return `Cannot use ${link.name}: ${error instanceof ServerError ? error.message : reasonOf(error)}`;
 }

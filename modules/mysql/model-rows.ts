@@ -1,8 +1,8 @@
 import { formatDate, type Zone } from "../calendar/mod.ts";
 import {
+  BadRecord,
   type ChangeMessage,
   type JsonObject,
-  mayHoldLongNumber,
   mayHoldUnstorable,
   PLAIN,
   parseCarefully,
@@ -15,7 +15,7 @@ const AS_SNAPSHOT: ChangeMessage = { ...MESSAGE, operation: "snapshot" };
 const AS_DELETE: ChangeMessage = { ...MESSAGE, operation: "delete", identified: true };
 
 export function parseRow(text: string): JsonObject {
-  return (mayHoldLongNumber(text) || mayHoldUnstorable(text) ? parseCarefully : JSON.parse)(text);
+  return (mayHoldUnstorable(text) ? parseCarefully : JSON.parse)(text);
 }
 
 /** Reads the database's rows exactly as the warehouse does, so that their keys and values can be held against its own. */
@@ -30,12 +30,14 @@ export class ModelRows {
   }
 
   /** A row's key and values, or why the model cannot read it. */
-  read(row: JsonObject, as = AS_SNAPSHOT): { key: string; image: Image } | string {
+  read(row: JsonObject, as = AS_SNAPSHOT, isCareful = false): { key: string; image: Image } | string {
     const steps: KeyedStep[] = [];
     try {
       this.#reader.read(as, { row, old: null }, 0, steps);
     } catch (error) {
-      return (error as Error).message;
+      if (error instanceof BadRecord || isCareful) return (error as Error).message;
+      // A long number is wanted digit for digit.
+      return this.read(parseCarefully(JSON.stringify(row)) as JsonObject, as, true);
     }
     const [{ key, step }] = steps as [KeyedStep];
     return { key, image: step.image };

@@ -93,12 +93,12 @@ export class Session {
     return !this.parts.progress.ignored.has(table) && !this.parts.outlet.isShadow(table);
   }
 
-  /** Whether all that these tables held at this place has been logged. */
+  /** Whether the binlog has been logged up to this place, and the copier told of all that it left out for these tables. */
   hasLogged(tables: readonly string[], place: Place): boolean {
-    if (isBefore(this.parts.epoch.checkpoint.reached, place)) return false;
-    this.copier.hurry(tables);
-    const { pending } = this.copier;
-    return !tables.some((table) => this.#doubted.has(table) || pending.includes(table));
+    return (
+      !isBefore(this.parts.epoch.checkpoint.reached, place) &&
+      !tables.some((table) => this.#doubted.has(table))
+    );
   }
 
   /** Whatever came while the last messages were being logged goes next, so there is no delay when little does. */

@@ -46,7 +46,8 @@ async function measure(name, count, work) {
   });
   const cpuSeconds = (await metric(server, "process_cpu_seconds_total")) - cpuBefore;
   const cost = `${((1e6 * cpuSeconds) / count).toFixed(1)} µs of CPU each`;
-  show(`${name}, ${count} rows`, `${Math.round((1000 * count) / ms)} rows/s, ${cost}`);
+  const peak = `peak memory so far ${Math.round((await peakMemoryBytes(server)) / 1e6)} MB`;
+  show(`${name}, ${count} rows`, `${Math.round((1000 * count) / ms)} rows/s, ${cost}, ${peak}`);
 }
 
 const isLevel = ({ mysql }) => mysql.phase === "following" && mysql.behind_bytes === 0;
@@ -77,4 +78,3 @@ await measure("verify", rows, async () => {
   const { code, stdout, stderr } = await runFreshet(["verify"], settings).exited;
   if (code !== 0) throw new Error(stdout + stderr);
 });
-show("peak memory", `${Math.round((await peakMemoryBytes(server)) / 1e6)} MB`);

@@ -1,7 +1,8 @@
 import { randomInt } from "node:crypto";
 import ZongJi, { type AnyBinlogEvent, type TableMapEvent } from "@vlasky/zongji";
-import { type Database, socketOf } from "../server/database.ts";
+import type { Database } from "../server/database.ts";
 import type { Place } from "../server/place.ts";
+import { Valve } from "./valve.ts";
 
 const HEARTBEAT_MS = 5000;
 const SILENCE_MS_MAX = 6 * HEARTBEAT_MS;
@@ -24,17 +25,28 @@ class Unlabelled extends ZongJi {
     this.connection?.resume();
     this.emit("binlog", event);
   }
+
+  /** It would report only the first such event. The listener sees each. */
+  _warnUnsupportedEvent(): void {}
 }
 
 /** The events of one database, from a place in the binlog. */
 export class BinlogStream {
   readonly #zongji: ZongJi;
   readonly #watchdog: NodeJS.Timeout;
+  /** Zongji makes a second connection, which it needs only to start. */
+  readonly #valves: Valve[] = [];
   #heardMs = performance.now();
   #isPaused = false;
 
   constructor(database: Database, name: string, from: Place, listener: StreamListener) {
-    const zongji = new Unlabelled(database.options);
+    const { options } = database;
+    const stream = (): Valve => {
+      const valve = new Valve(options.host, options.port);
+      this.#valves.push(valve);
+      return valve;
+    };
+    const zongji = new Unlabelled({ ...options, stream });
     const fail = (error: unknown): void => {
       this.close();
       listener.failed(error);
@@ -50,7 +62,7 @@ export class BinlogStream {
     );
     zongji.on("ready", () => {
       zongji.connection?.query(SET_UP, (error) => error && fail(error));
-      // It has no more use, and the server would cut it off for being idle.
+      // The server would cut it off for being idle.
       zongji.ctrlConnection?.end(() => {});
       zongji.ctrlConnection = null;
     });
@@ -70,20 +82,19 @@ export class BinlogStream {
   /** Events that have arrived still come. The server holds back the rest. */
   pause(): void {
     this.#isPaused = true;
-    if (this.#zongji.connection) socketOf(this.#zongji.connection).pause();
+    for (const { socket } of this.#valves) socket.pause();
   }
 
   resume(): void {
     if (!this.#isPaused) return;
     this.#isPaused = false;
     this.#heardMs = performance.now();
-    if (this.#zongji.connection) socketOf(this.#zongji.connection).resume();
+    for (const { socket } of this.#valves) socket.resume();
   }
 
   close(): void {
-    const { connection } = this.#zongji;
     clearInterval(this.#watchdog);
     this.#zongji.stop();
-    if (connection) socketOf(connection).destroy();
+    for (const valve of this.#valves) valve.destroy();
   }
 }

@@ -27,7 +27,7 @@ export async function readCatalog(server: Server): Promise<Catalog> {
     WHERE table_schema = ${database.name} AND table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')`);
   const columns = await columnsWhere(server, sql`TRUE`);
   const tables = listed.map(({ name = "", kind, collation }) => {
-    const own = columns.get(name) ?? [];
+    const own = columns.get(server.fold(name)) ?? [];
     // A versioned table logs a delete as an update, and its old versions as inserts.
     const isPlain =
       kind === "BASE TABLE" && !own.some(({ charset }) => UNDECODED_CHARSETS.includes(charset ?? ""));
@@ -43,7 +43,7 @@ export async function readCatalog(server: Server): Promise<Catalog> {
 
 /** None if the table is not there, or is not granted. */
 export async function columnsOf(server: Server, table: string): Promise<Column[]> {
-  return [...(await columnsWhere(server, sql`table_name = ${table}`)).values()].flat();
+  return (await columnsWhere(server, sql`table_name = ${table}`)).get(table) ?? [];
 }
 
 /** The columns of each unique index that has no nulls and holds whole values, the primary key first. */
@@ -58,14 +58,15 @@ export async function uniqueKeysOf({ database }: Server, table: string): Promise
     .map((index) => index.map(({ part }) => part ?? ""));
 }
 
-async function columnsWhere({ database, isMariaDb }: Server, condition: SQL): Promise<Map<string, Column[]>> {
+async function columnsWhere(server: Server, condition: SQL): Promise<Map<string, Column[]>> {
+  const { database, isMariaDb } = server;
   const rows = await database.rows(sql`
     SELECT table_name AS owner, column_name AS name, column_type AS type, character_set_name AS charset
     FROM information_schema.columns WHERE table_schema = ${database.name} AND ${condition} ORDER BY ordinal_position`);
   const columns = new Map<string, Column[]>();
   for (const { owner = "", name = "", type = "", charset } of rows) {
     const defaults = { charset: charsetOf(charset ?? ""), isMariaDb };
-    columns.getOrInsert(owner, []).push(columnOf(name, type, defaults));
+    columns.getOrInsert(server.fold(owner), []).push(columnOf(name, type, defaults));
   }
   return columns;
 }

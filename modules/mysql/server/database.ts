@@ -24,8 +24,7 @@ export function isDown(error: unknown): boolean {
   return DOWN_ERRORS.includes(errnoOf(error) ?? 0) || (fatal === true && !sqlState);
 }
 
-export const socketOf = (connection: Connection): Socket =>
-  (connection as unknown as { stream: Socket }).stream;
+const socketOf = (connection: Connection): Socket => (connection as unknown as { stream: Socket }).stream;
 
 /** Connections to the source database. */
 export class Database {

@@ -14,6 +14,7 @@ export interface CopierParts extends JobParts {
   readonly progress: Progress;
   readonly rowsEstimated: (table: string) => number;
   isWanted(table: string): boolean;
+  warn(message: string): void;
 }
 
 /** Pays what the tables are owed, one at a time, while the binlog is followed beside it. */
@@ -29,6 +30,9 @@ export class Copier {
   /** For each copy, when it came to be owed. Rows must be dated after the changes that were missed. */
   readonly #sinceMs = new WeakMap<Copy, number>();
 
+  /** For each table, when the last debt that has been paid in full was owed. */
+  readonly #paidMs = new Map<string, number>();
+
   constructor(private readonly parts: CopierParts) {
     this.bell = new Bell(parts.signal);
   }
@@ -42,9 +46,13 @@ export class Copier {
     return [...new Set([...progress.copies.keys(), ...owed.map(([table]) => table)])].filter(isWanted);
   }
 
-  /** Somebody is waiting for these. */
-  hurry(tables: readonly string[]): void {
-    for (const table of tables) if (this.#restsUntilMs.delete(table)) this.bell.ring();
+  /** Whether these have had all that they were owed by then. Somebody is waiting, so nothing of theirs is put off. */
+  hasPaid(tables: readonly string[], owedByMs: number): boolean {
+    const unpaid = this.pending.filter(
+      (table) => tables.includes(table) && (this.#paidMs.get(table) ?? 0) < owedByMs,
+    );
+    for (const table of unpaid) if (this.#restsUntilMs.delete(table)) this.bell.ring();
+    return unpaid.length === 0;
   }
 
   async run(): Promise<never> {
@@ -87,6 +95,8 @@ export class Copier {
     } catch (error) {
       if (isDown(error) || this.parts.signal.aborted) throw error;
       const count = (this.failures.get(table)?.count ?? 0) + 1;
+      // A first failure may only have met an ALTER.
+      if (count > 1) this.parts.warn(`Cannot read ${table}, and will try again: ${reasonOf(error)}`);
       this.failures.set(table, {
         reason: reasonOf(error),
         untilMs: performance.now() + RETRY_MS * Math.min(count, 30),
@@ -106,6 +116,7 @@ export class Copier {
     if (declarations.length === 0) progress.owe(table, "sweep");
     if (owed.debt === "snapshot") this.#restsUntilMs.delete(table);
     else this.#restsUntilMs.set(table, 0);
+    if (owed.debt === "sweep" && !progress.copies.has(table)) this.#paidMs.set(table, owed.sinceMs);
     if (owed.debt === "sweep") return;
     const copy = { after: null, rows: 0 };
     this.#sinceMs.set(copy, owed.sinceMs);
@@ -118,7 +129,9 @@ export class Copier {
     if (!copy) return;
     const isCurrent = (): boolean => copies.get(table) === copy;
     const goesOn = (): boolean => isCurrent() && this.#next() === table && !this.#isDue(table);
-    const isDone = await copyRows(this.parts, table, copy, { sinceMs: this.#sinceMs.get(copy) ?? 0, goesOn });
-    if (isDone && isCurrent()) copies.delete(table);
+    const sinceMs = this.#sinceMs.get(copy) ?? 0;
+    if (!(await copyRows(this.parts, table, copy, { sinceMs, goesOn })) || !isCurrent()) return;
+    copies.delete(table);
+    this.#paidMs.set(table, sinceMs);
   }
 }

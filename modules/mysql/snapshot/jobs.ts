@@ -1,4 +1,5 @@
 // The two ways in which a table is read: to copy its rows, and to find those that are gone.
+import { keyOf } from "../../rows/mod.ts";
 import type { Messages } from "../messages.ts";
 import { ModelRows, parseRow } from "../model-rows.ts";
 import { type Declared, fieldsOf, type Outlet } from "../outlet.ts";
@@ -6,6 +7,8 @@ import type { Copy } from "../progress.ts";
 import { ScratchMap } from "../scratch.ts";
 import type { Clock } from "../server/clock.ts";
 import type { Server } from "../server/server.ts";
+import { mirrorsOf } from "../stored/mirrors.ts";
+import { storedRows } from "../stored/rows.ts";
 import { scan } from "./scan.ts";
 
 export interface JobParts {
@@ -51,15 +54,17 @@ export async function copyRows(
   }
 }
 
-/** Logs a delete for each key that the model has seen and the table no longer has. It is safe to repeat. */
+/** Logs a delete for each key that the warehouse holds and the table no longer has. It is safe to repeat. */
 export async function sweepRows(
   { server, clock, outlet, messages, signal }: JobParts,
-  { spec, generation }: Declared,
+  declared: Declared,
   sinceMs: number,
 ): Promise<void> {
+  const { spec, generation } = declared;
   const table = spec.name;
   using gone = new ScratchMap();
-  for await (const keys of generation.sourceKeys(spec)) {
+  await outlet.destination.settled();
+  for await (const keys of keysHeld(declared, signal)) {
     signal.throwIfAborted();
     for (const key of keys) gone.add(key);
   }
@@ -84,4 +89,14 @@ export async function sweepRows(
       signal,
     );
   }
+}
+
+/** The state also has each key that was ever deleted, and each sweep would delete it again, so a stored table is the better list. */
+async function* keysHeld({ spec, generation }: Declared, signal: AbortSignal): AsyncGenerator<string[]> {
+  const mirror = mirrorsOf(spec, generation.parts.model.tables).find(({ view }) => view !== "keepDeleted");
+  if (!mirror) return yield* generation.sourceKeys(spec);
+  const columns = new Map([...mirror.columns].filter(([name]) => spec.key.includes(name)));
+  const keyIn = keyOf(spec.key);
+  for await (const rows of storedRows({ ...mirror, columns }, spec.key, generation, signal))
+    yield rows.flatMap((row) => keyIn(row) ?? []);
 }

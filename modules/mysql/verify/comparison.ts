@@ -8,9 +8,9 @@ import type { Policy } from "../row-writer.ts";
 import { ScratchMap, Spool } from "../scratch.ts";
 import type { Server } from "../server/server.ts";
 import { scan } from "../snapshot/scan.ts";
-import type { Mirror } from "./mirrors.ts";
+import type { Mirror } from "../stored/mirrors.ts";
+import { storedRows } from "../stored/rows.ts";
 import type { Difference, TableReport } from "./report.ts";
-import { storedRows } from "./stored-rows.ts";
 import { Tally } from "./tally.ts";
 
 const DIFFERENCES_SHOWN_MAX = 100;

@@ -4,8 +4,8 @@ import { ModelRows, parseRow } from "../model-rows.ts";
 import type { Declared } from "../outlet.ts";
 import { ScratchMap } from "../scratch.ts";
 import { readCatalog } from "../server/catalog.ts";
+import { mirrorsOf } from "../stored/mirrors.ts";
 import { Comparison } from "./comparison.ts";
-import { mirrorsOf } from "./mirrors.ts";
 import type { Report } from "./report.ts";
 
 export type Verify = typeof verify;

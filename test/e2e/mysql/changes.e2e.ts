@@ -9,13 +9,13 @@ const sell = (id, note = "a") =>
 const snapshotsOf = async (freshet) =>
   (await freshet.logged("sale")).filter(({ type }) => type === "snapshot");
 
-describe.each(mysqlFlavors())("%s", (flavor) => {
-  const open = async (setUp) => openDatabase((await service(flavor)).url, `${SALE}; ${setUp}`);
+const open = async (flavor, setUp) => openDatabase((await service(flavor)).url, `${SALE}; ${setUp}`);
 
+describe.each(mysqlFlavors())("%s", (flavor) => {
   test.concurrent("rows keep their columns through ALTERs made while Freshet was down, with no new snapshot", async () => {
     using folder = scratchFolder();
     const settings = { FRESHET_DATA_DIR: folder.path };
-    await using database = await open(sell(1));
+    await using database = await open(flavor, sell(1));
     {
       await using freshet = await follow(database.url, settings);
       await freshet.sales();
@@ -58,6 +58,7 @@ describe.each(mysqlFlavors())("%s", (flavor) => {
 
   test.concurrent("an ALTER that changes what the model reads, or that is in no binlog, copies the table again", async () => {
     await using database = await open(
+      flavor,
       `ALTER TABLE sale CHANGE note other VARCHAR(50); INSERT INTO sale VALUES (1, 1.55, 'b', NOW())`,
     );
     await using freshet = await follow(database.url);
@@ -77,7 +78,7 @@ describe.each(mysqlFlavors())("%s", (flavor) => {
   });
 
   test.concurrent("TRUNCATE, a swap by RENAME, and DROP take their rows with them", async () => {
-    await using database = await open(`${sell(1)}; ${sell(2)}`);
+    await using database = await open(flavor, `${sell(1)}; ${sell(2)}`);
     await using freshet = await follow(database.url);
     await freshet.sales();
     await database.sql(`TRUNCATE sale; ${sell(2, "again")}; ${sell(3)}`);
@@ -88,6 +89,8 @@ describe.each(mysqlFlavors())("%s", (flavor) => {
     expect(await freshet.sales()).toEqual(["3 600 a", "4 400 a"]);
     await database.sql(`DROP TABLE sale; CREATE TABLE sale AS SELECT 5 AS id, 'made' AS note`);
     expect(await freshet.sales()).toEqual(["5 null made"]);
+    const deletes = (await freshet.logged("sale")).filter(({ type }) => type === "delete");
+    expect(deletes.map(({ row }) => row.id)).toEqual(["1", "2", "3", "4"]);
     expect((await freshet.status()).warnings).toEqual([]);
     await database.sql(`DROP DATABASE ${database.name}`);
     await eventually(
@@ -96,10 +99,40 @@ describe.each(mysqlFlavors())("%s", (flavor) => {
     );
   });
 
-  test.concurrent("only what commits is taken, however large, and an XA transaction may span a restart", async () => {
+  test.concurrent("what the binlog leaves out is fetched: statements, partial rows and cascades", async () => {
+    const lines = table("dwd_line", {
+      grain: "one row per line",
+      from: db.table("line", { key: "id", columns: { id: id(), sale: id() } }),
+    });
+    await using database = await open(
+      flavor,
+      `${sell(1)}; ${sell(2)};
+      CREATE TABLE line (id INT PRIMARY KEY, sale INT, FOREIGN KEY (sale) REFERENCES sale (id) ON DELETE CASCADE ON UPDATE CASCADE);
+      INSERT INTO line VALUES (10, 1), (20, 2)`,
+    );
+    await using freshet = await follow(database.url, {}, salesModel([lines]));
+    await freshet.sales();
+    await database.sql("SET binlog_format = 'STATEMENT'; UPDATE sale SET note = 'stated'");
+    expect(await freshet.sales()).toEqual(["1 100 stated", "2 200 stated"]);
+    await database.sql("SET binlog_row_image = 'MINIMAL'; UPDATE sale SET amount = 9 WHERE id = 1");
+    expect(await freshet.sales()).toEqual(["1 900 stated", "2 200 stated"]);
+    expect((await freshet.status()).warnings).toEqual([
+      expect.stringContaining("binlog_format = 'ROW'"),
+      expect.stringContaining("binlog_row_image = 'FULL'"),
+    ]);
+    await database.sql("DELETE FROM sale WHERE id = 1; UPDATE sale SET id = 3");
+    await freshet.sales();
+    expect(await freshet.stored(lines)).toMatchObject([{ id: "20", sale: "3" }]);
+  });
+});
+
+// An XA transaction that is pending as another test's snapshot begins would have it copied twice.
+test.each(mysqlFlavors())(
+  "on %s only what commits is taken, however large, and an XA transaction may span a restart",
+  async (flavor) => {
     using folder = scratchFolder();
     const settings = { FRESHET_DATA_DIR: folder.path };
-    await using database = await open(`CREATE TABLE plain (id INT) ENGINE = MyISAM; ${sell(1)}`);
+    await using database = await open(flavor, `CREATE TABLE plain (id INT) ENGINE = MyISAM; ${sell(1)}`);
     using pending = await connect(database.url);
     const xid = (name) => `'${database.name}${name}'`;
     const prepare = (name, statement) =>
@@ -125,28 +158,5 @@ describe.each(mysqlFlavors())("%s", (flavor) => {
       Array.from({ length: 10_000 }, (_, at) => `${at + 12} 100 many`),
     );
     expect((await freshet.status()).warnings).toEqual([]);
-  });
-
-  test.concurrent("what the binlog leaves out is fetched: statements, partial rows and cascades", async () => {
-    const lines = table("dwd_line", {
-      grain: "one row per line",
-      from: db.table("line", { key: "id", columns: { id: id(), sale: id() } }),
-    });
-    await using database = await open(`${sell(1)}; ${sell(2)};
-      CREATE TABLE line (id INT PRIMARY KEY, sale INT, FOREIGN KEY (sale) REFERENCES sale (id) ON DELETE CASCADE ON UPDATE CASCADE);
-      INSERT INTO line VALUES (10, 1), (20, 2)`);
-    await using freshet = await follow(database.url, {}, salesModel([lines]));
-    await freshet.sales();
-    await database.sql("SET binlog_format = 'STATEMENT'; UPDATE sale SET note = 'stated'");
-    expect(await freshet.sales()).toEqual(["1 100 stated", "2 200 stated"]);
-    await database.sql("SET binlog_row_image = 'MINIMAL'; UPDATE sale SET amount = 9 WHERE id = 1");
-    expect(await freshet.sales()).toEqual(["1 900 stated", "2 200 stated"]);
-    expect((await freshet.status()).warnings).toEqual([
-      expect.stringContaining("binlog_format = 'ROW'"),
-      expect.stringContaining("binlog_row_image = 'FULL'"),
-    ]);
-    await database.sql("DELETE FROM sale WHERE id = 1; UPDATE sale SET id = 3");
-    await freshet.sales();
-    expect(await freshet.stored(lines)).toMatchObject([{ id: "20", sale: "3" }]);
-  });
-});
+  },
+);

@@ -1,5 +1,5 @@
 // What happens to the server itself, so each make has one of its own here.
-import { afterAll, beforeAll, describe, expect, test } from "bun:test";
+import { afterAll, describe, expect, test } from "bun:test";
 import { scratchFolder } from "../../support/warehouse.ts";
 import { freePort, mysqlFlavors, privateService } from "../support/services.ts";
 import { connect, eventually, follow, openDatabase, SALE } from "./support.ts";
@@ -18,152 +18,193 @@ test("a server that is down at the start is named, and its password is not", asy
   expect(message).not.toContain("hunter2");
 });
 
-describe.each(mysqlFlavors())("%s", (flavor) => {
-  let server = null;
-  beforeAll(async () => {
-    server = await privateService(flavor, {
-      config: ["--default-time-zone=+09:30", "--binlog-row-metadata=FULL"],
+const servers = new Map();
+const turns = new Map();
+afterAll(() => Promise.all([...servers.values()].map((server) => server.stop())));
+
+/** Tests of one make take turns, and the two makes run side by side. */
+function inTurn(flavor, name, work) {
+  test.concurrent(name, () => {
+    const turn = Promise.resolve(turns.get(flavor)).then(async () => {
+      const config = ["--default-time-zone=+09:30", "--binlog-row-metadata=FULL"];
+      if (!servers.has(flavor)) servers.set(flavor, await privateService(flavor, { config }));
+      await work(servers.get(flavor));
     });
-  });
-  afterAll(() => server?.stop());
-
-  test("each grant and setting that is in the way is named, and three grants are enough", async () => {
-    await using database = await openDatabase(
-      server.url,
-      `${SALE}; ${sell(1)}; CREATE USER reader IDENTIFIED BY 'p@ss/word'`,
+    turns.set(
+      flavor,
+      turn.catch(() => {}),
     );
-    const url = database.url.replace(/\/\/.*@/, "//reader:p%40ss%2Fword@");
-    expect(await refusalOf(database.url.replace(/\/\/.*@/, "//reader:wrong@"))).toContain("Access denied");
-    expect(await refusalOf(`${database.url}x`)).toContain(`no database named ${database.name}x`);
-    // Each message is the statement that mends it.
-    const granted = [];
-    for (let message = await refusalOf(url); message; message = await refusalOf(url)) {
-      for (const [statement, privilege] of message.matchAll(/GRANT (.*?) ON \S+ TO 'reader'@'%'/g)) {
-        await database.sql(statement);
-        granted.push(privilege);
+    return turn;
+  });
+}
+
+describe.each(mysqlFlavors())("%s", (flavor) => {
+  inTurn(
+    flavor,
+    "each grant and setting that is in the way is named, and three grants are enough",
+    async (server) => {
+      await using database = await openDatabase(
+        server.url,
+        `${SALE}; ${sell(1)}; CREATE USER reader IDENTIFIED BY 'p@ss/word'`,
+      );
+      const url = database.url.replace(/\/\/.*@/, "//reader:p%40ss%2Fword@");
+      expect(await refusalOf(database.url.replace(/\/\/.*@/, "//reader:wrong@"))).toContain("Access denied");
+      expect(await refusalOf(`${database.url}x`)).toContain(`no database named ${database.name}x`);
+      // Each message is the statement that mends it.
+      const granted = [];
+      for (let message = await refusalOf(url); message; message = await refusalOf(url)) {
+        for (const [statement, privilege] of message.matchAll(/GRANT (.*?) ON \S+ TO 'reader'@'%'/g)) {
+          await database.sql(statement);
+          granted.push(privilege);
+        }
+        if (!message.includes("GRANT") || granted.length > 3) throw new Error(message);
       }
-      if (!message.includes("GRANT") || granted.length > 3) throw new Error(message);
-    }
-    expect(granted).toEqual(["REPLICATION CLIENT", "SELECT", "REPLICATION SLAVE"]);
+      expect(granted).toEqual(["REPLICATION CLIENT", "SELECT", "REPLICATION SLAVE"]);
 
-    await database.sql("SET GLOBAL binlog_format = 'MIXED', GLOBAL binlog_row_image = 'MINIMAL'");
-    expect(await refusalOf(url)).toMatch(
-      /binlog_format is MIXED: run SET GLOBAL binlog_format = 'ROW'.*binlog_row_image is MINIMAL/,
-    );
-    await database.sql("SET GLOBAL binlog_format = 'ROW', GLOBAL binlog_row_image = 'FULL'");
+      await database.sql("SET GLOBAL binlog_format = 'MIXED', GLOBAL binlog_row_image = 'MINIMAL'");
+      expect(await refusalOf(url)).toMatch(
+        /binlog_format is MIXED: run SET GLOBAL binlog_format = 'ROW'.*binlog_row_image is MINIMAL/,
+      );
+      await database.sql("SET GLOBAL binlog_format = 'ROW', GLOBAL binlog_row_image = 'FULL'");
 
-    await using freshet = await follow(url);
-    await database.sql(sell(2));
-    expect(await freshet.sales()).toEqual(["1 100 a", "2 200 a"]);
+      await using freshet = await follow(url);
+      await database.sql(sell(2));
+      expect(await freshet.sales()).toEqual(["1 100 a", "2 200 a"]);
 
-    await database.sql("SET GLOBAL binlog_format = 'STATEMENT'");
-    await database.sql("DELETE FROM sale WHERE id = 1");
-    await eventually(freshet.status, ({ error }) => error?.includes("binlog_format is STATEMENT"));
-    await database.sql("SET GLOBAL binlog_format = 'ROW'");
-    await eventually(freshet.status, ({ error }) => !error);
-    expect(await freshet.sales()).toEqual(["2 200 a"]);
+      const compress =
+        flavor === "mysql"
+          ? "binlog_transaction_compression = ON"
+          : "GLOBAL log_bin_compress = ON, GLOBAL log_bin_compress_min_len = 10";
+      await database.sql(`SET ${compress}; UPDATE sale SET note = REPEAT('z', 9) WHERE id = 1`);
+      expect(await freshet.sales()).toEqual(["1 100 zzzzzzzzz", "2 200 a"]);
+
+      await database.sql("SET GLOBAL binlog_format = 'STATEMENT'");
+      await database.sql("DELETE FROM sale WHERE id = 1");
+      await eventually(freshet.status, ({ error }) => error?.includes("binlog_format is STATEMENT"));
+      await database.sql("SET GLOBAL binlog_format = 'ROW'");
+      await eventually(freshet.status, ({ error }) => !error);
+      expect(await freshet.sales()).toEqual(["2 200 a"]);
+    },
+  );
+
+  inTurn(flavor, "TLS is insisted on and checked as the URL asks", async (server) => {
+    await using database = await openDatabase(server.url, SALE);
+    const refusalWith = (options) => refusalOf(`${database.url}?${options}`);
+    if (flavor === "mariadb")
+      return expect(await refusalWith("ssl-mode=REQUIRED")).toContain("secure connection");
+    // MySQL makes certificates for itself, which name no host.
+    const [{ folder }] = await database.sql("SELECT @@datadir AS folder");
+    expect(await refusalWith(`ssl-ca=${folder}ca.pem`)).toBeUndefined();
+    expect(await refusalWith("ssl-mode=VERIFY_CA")).toContain("certificate");
+    expect(await refusalWith(`ssl-mode=VERIFY_IDENTITY&ssl-ca=${folder}ca.pem`)).toMatch(/host/i);
   });
 
-  test("it goes on after a crash of the server, and starts afresh after a purge or a reset", async () => {
+  inTurn(
+    flavor,
+    "it goes on after a crash of the server, and starts afresh after a purge or a reset",
+    async (server) => {
+      using folder = scratchFolder();
+      const settings = { FRESHET_DATA_DIR: folder.path };
+      await using database = await openDatabase(server.url, `${SALE}; ${sell(1)}; ${sell(2)}`);
+      {
+        await using freshet = await follow(database.url, settings);
+        await freshet.sales();
+        await server.kill();
+        const down = await eventually(
+          () => freshet.get("/v1/status"),
+          ({ mysql }) => mysql.phase === "connecting",
+        );
+        expect(down.servers).toMatchObject([
+          { server: "MySQL", state: "down", error: expect.stringContaining("FRESHET_MYSQL_URL") },
+        ]);
+        expect((await freshet.post("/v1/mysql/verify")).status).toBe(503);
+        await server.start();
+        await database.sql(sell(3));
+        await eventually(freshet.status, ({ phase }) => phase === "following");
+        expect(await freshet.sales()).toEqual(["1 100 a", "2 200 a", "3 300 a"]);
+        expect((await freshet.logged("sale")).map(({ type }) => type)).toEqual([
+          "snapshot",
+          "snapshot",
+          "insert",
+        ]);
+      }
+
+      await database.sql("DELETE FROM sale WHERE id = 1; UPDATE sale SET note = 'purged'; FLUSH BINARY LOGS");
+      // A file is kept while a reader that has gone still seems to need it.
+      await eventually(
+        async () =>
+          (await database.sql("PURGE BINARY LOGS BEFORE NOW() + INTERVAL 1 DAY; SHOW BINARY LOGS"))[1],
+        (files) => files.length === 1,
+      );
+      {
+        await using freshet = await follow(database.url, settings);
+        expect(await freshet.sales()).toEqual(["2 200 purged", "3 300 purged"]);
+        expect((await freshet.status()).warnings).toEqual([
+          expect.stringMatching(/was purged.*binlog_expire_logs_seconds/),
+        ]);
+      }
+
+      // The new positions are lower than the old, or the same.
+      const reset = flavor === "mysql" ? "RESET BINARY LOGS AND GTIDS" : "RESET MASTER";
+      for (const [note, padding] of [
+        ["reset", 0],
+        ["twice", 30],
+      ]) {
+        await database.sql(
+          `DELETE FROM sale WHERE id = 2; DO SLEEP(1); ${reset}; ${"UPDATE sale SET amount = amount + 1;".repeat(padding)} UPDATE sale SET note = '${note}', amount = 3`,
+        );
+        await using freshet = await follow(database.url, settings);
+        expect(await freshet.sales()).toEqual([`3 300 ${note}`]);
+        expect((await freshet.status()).warnings).toEqual([expect.stringContaining("The binlog was reset")]);
+      }
+    },
+  );
+});
+
+inTurn(
+  "mariadb",
+  "a replica is read once it logs what it replicates, and can take its primary's place",
+  async () => {
+    await using started = new AsyncDisposableStack();
+    const open = async (...config) =>
+      started.adopt(await privateService("mariadb", { config }), (server) => server.stop());
+    const primary = await open();
+    const silent = await open("--server-id=2");
+    const replica = await open("--server-id=3", "--log-slave-updates");
+    const { port, username, password } = new URL(primary.url);
+    for (const { url } of [silent, replica]) {
+      using connection = await connect(url);
+      await connection.sql(`CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = ${port}, MASTER_USER = '${username}',
+      MASTER_PASSWORD = '${password}'; START SLAVE`);
+    }
+    const database = await openDatabase(primary.url, `${SALE}; ${sell(1)}; ${sell(2)}`);
+    await eventually(
+      () => refusalOf(`${silent.url}/${database.name}`),
+      (message) => message?.includes("put log_slave_updates = ON"),
+    );
+
     using folder = scratchFolder();
     const settings = { FRESHET_DATA_DIR: folder.path };
-    await using database = await openDatabase(server.url, `${SALE}; ${sell(1)}; ${sell(2)}`);
     {
       await using freshet = await follow(database.url, settings);
       await freshet.sales();
-      await server.kill();
-      const down = await eventually(
-        () => freshet.get("/v1/status"),
-        ({ mysql }) => mysql.phase === "connecting",
-      );
-      expect(down.servers).toMatchObject([
-        { server: "MySQL", state: "down", error: expect.stringContaining("FRESHET_MYSQL_URL") },
-      ]);
-      expect((await freshet.post("/v1/mysql/verify")).status).toBe(503);
-      await server.start();
-      await database.sql(sell(3));
-      await eventually(freshet.status, ({ phase }) => phase === "following");
-      expect(await freshet.sales()).toEqual(["1 100 a", "2 200 a", "3 300 a"]);
-      expect((await freshet.logged("sale")).map(({ type }) => type)).toEqual([
-        "snapshot",
-        "snapshot",
-        "insert",
-      ]);
     }
-
-    await database.sql("DELETE FROM sale WHERE id = 1; UPDATE sale SET note = 'purged'; FLUSH BINARY LOGS");
-    // A file is kept while a reader that has gone still seems to need it.
+    await database.sql("DELETE FROM sale WHERE id = 1");
     await eventually(
-      async () =>
-        (await database.sql("PURGE BINARY LOGS BEFORE NOW() + INTERVAL 1 DAY; SHOW BINARY LOGS"))[1],
-      (files) => files.length === 1,
+      () => refusalOf(`${replica.url}/${database.name}`),
+      (message) => !message,
     );
-    {
-      await using freshet = await follow(database.url, settings);
-      expect(await freshet.sales()).toEqual(["2 200 purged", "3 300 purged"]);
-      expect((await freshet.status()).warnings).toEqual([
-        expect.stringMatching(/was purged.*binlog_expire_logs_seconds/),
-      ]);
-    }
+    await using freshet = await follow(`${replica.url}/${database.name}`, settings);
+    await database.sql(sell(3));
+    await eventually(
+      () => freshet.sales().catch(() => []),
+      (sales) => `${sales}` === "2 200 a,3 300 a",
+    );
+    expect((await freshet.status()).warnings[0]).toContain("no longer server_id 1, but server_id 3");
+  },
+);
 
-    // The new positions are lower than the old, or the same.
-    const reset = flavor === "mysql" ? "RESET BINARY LOGS AND GTIDS" : "RESET MASTER";
-    for (const [note, padding] of [
-      ["reset", 0],
-      ["twice", 30],
-    ]) {
-      await database.sql(
-        `DELETE FROM sale WHERE id = 2; DO SLEEP(1); ${reset}; ${"UPDATE sale SET amount = amount + 1;".repeat(padding)} UPDATE sale SET note = '${note}', amount = 3`,
-      );
-      await using freshet = await follow(database.url, settings);
-      expect(await freshet.sales()).toEqual([`3 300 ${note}`]);
-      expect((await freshet.status()).warnings).toEqual([expect.stringContaining("The binlog was reset")]);
-    }
-  });
-});
-
-test("a replica is read once it logs what it replicates, and can take its primary's place", async () => {
-  await using servers = new AsyncDisposableStack();
-  const open = async (...config) =>
-    servers.adopt(await privateService("mariadb", { config }), (server) => server.stop());
-  const [primary, silent, replica] = await Promise.all([
-    open(),
-    open("--server-id=2"),
-    open("--server-id=3", "--log-slave-updates"),
-  ]);
-  const { port, username, password } = new URL(primary.url);
-  for (const { url } of [silent, replica]) {
-    using connection = await connect(url);
-    await connection.sql(`CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = ${port}, MASTER_USER = '${username}',
-      MASTER_PASSWORD = '${password}'; START SLAVE`);
-  }
-  const database = await openDatabase(primary.url, `${SALE}; ${sell(1)}; ${sell(2)}`);
-  await eventually(
-    () => refusalOf(`${silent.url}/${database.name}`),
-    (message) => message?.includes("put log_slave_updates = ON"),
-  );
-
-  using folder = scratchFolder();
-  const settings = { FRESHET_DATA_DIR: folder.path };
-  {
-    await using freshet = await follow(database.url, settings);
-    await freshet.sales();
-  }
-  await database.sql("DELETE FROM sale WHERE id = 1");
-  await eventually(
-    () => refusalOf(`${replica.url}/${database.name}`),
-    (message) => !message,
-  );
-  await using freshet = await follow(`${replica.url}/${database.name}`, settings);
-  await database.sql(sell(3));
-  await eventually(
-    () => freshet.sales().catch(() => []),
-    (sales) => `${sales}` === "2 200 a,3 300 a",
-  );
-  expect((await freshet.status()).warnings[0]).toContain("no longer server_id 1, but server_id 3");
-});
-
-test("a binlog that is off, or that leaves the database out, is named", async () => {
+inTurn("mariadb", "a binlog that is off, or that leaves the database out, is named", async () => {
   for (const [flag, advice] of [
     ["--skip-log-bin", "log_bin is OFF"],
     ["--binlog-do-db=other", "add binlog_do_db = "],

@@ -8,7 +8,7 @@ import { connect, eventually, numbers } from "./support.ts";
 const FAVORITES = 20_000;
 
 describe.each(mysqlFlavors())("%s", (flavor) => {
-  test("a busy shop is followed through kills and an ALTER, and verify finds a row changed behind its back", async () => {
+  test.concurrent("a busy shop is followed through kills and an ALTER, and verify finds a row changed behind its back", async () => {
     using folder = scratchFolder();
     await using shop = await openShop((await service(flavor)).url);
     using other = await connect(shop.url);

@@ -77,6 +77,26 @@ test("rows that are being written are no cause for alarm, and hide no other", as
   expect(tables[0].differences).toMatchObject([{ key: { id: "3000" } }]);
 });
 
+test("it ends while a table is swept again and again", async () => {
+  await using database =
+    await open(`CREATE TABLE buyer (id INT PRIMARY KEY); INSERT INTO buyer SELECT n FROM ${numbers(1000)};
+    ALTER TABLE sale ADD FOREIGN KEY (id) REFERENCES buyer (id) ON DELETE CASCADE; ${sales(1000)}`);
+  await using freshet = await follow(database.url);
+  using writer = await connect(database.url);
+  let isWriting = true;
+  const writing = (async () => {
+    while (isWriting)
+      await writer.sql(
+        "DELETE FROM buyer WHERE id = 1; INSERT INTO buyer VALUES (1); INSERT INTO sale (id) VALUES (1); DO SLEEP(0.002)",
+      );
+  })();
+  const report = await freshet.verify().finally(() => {
+    isWriting = false;
+  });
+  await writing;
+  expect(report.ok).toBe(true);
+});
+
 test("it minds deleted rows and versions that a table keeps, and says what it could not compare", async () => {
   const columns = { id: id(), price: money(), at: time() };
   const source = (name) => db.table(name, { key: "id", eventTime: "at", columns });

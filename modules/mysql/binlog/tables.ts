@@ -23,6 +23,8 @@ import type { Transaction } from "./transaction.ts";
 
 export type ChangeEvent = WriteRowsEvent | UpdateRowsEvent | DeleteRowsEvent;
 
+type Images = { readonly before?: Values; readonly after: Values };
+
 export interface TablesParts {
   readonly server: Server;
   readonly outlet: Outlet;
@@ -43,6 +45,7 @@ export class FollowedTables {
   readonly #readers = new Map<string, { table: Table; schemas: ColumnSchema[]; writer: RowWriter }>();
   /** In the binlog, but not in the catalog. */
   readonly #unlisted = new Set<string>();
+  readonly #ids = new Map<string, number>();
   #cascades: readonly Cascade[];
 
   constructor(
@@ -54,7 +57,11 @@ export class FollowedTables {
     this.#cascades = catalog.cascades;
     this.#history = new History(tables, {
       defaults: { charset: catalog.charset, isMariaDb: parts.server.isMariaDb },
-      owe: (table, debt) => this.#owe(table, debt),
+      owe: (table, debt) => {
+        this.#owe(table, debt);
+        // Changes that were missed may have set off any of its cascades.
+        if (debt === "repair") this.#oweFor(this.#cascades.filter(({ parent }) => parent === table));
+      },
       columnsRead: (table) => parts.outlet.columnsRead(table),
     });
   }
@@ -66,12 +73,9 @@ export class FollowedTables {
   /** `place` is where the statement's transaction begins, here and below. */
   statement({ query, schema: current }: QueryEvent, place: Place): void {
     const { server, warn } = this.parts;
+    const scope = { database: server.database.name, current, fold: (name: string) => server.fold(name) };
     try {
-      for (const effect of effectsOf(query, {
-        database: server.database.name,
-        current,
-        fold: (name) => server.fold(name),
-      })) {
+      for (const effect of effectsOf(query, scope)) {
         for (const table of this.#history.apply(effect)) this.#doubt(table, place);
         if (effect.does !== "write" || !this.columns.has(effect.table)) continue;
         warn(
@@ -89,9 +93,18 @@ export class FollowedTables {
     const name = this.parts.server.fold(event.tableName);
     const table = this.columns.get(name);
     const isKnown = table && fits(event, table.columns);
-    if (table && !isKnown) this.#history.forget(name);
-    if (table ? !isKnown : table === undefined && !this.#unlisted.has(name)) this.#doubt(name, place);
-    if (table === undefined) this.#unlisted.add(name);
+    if (table && !isKnown) {
+      this.#history.forget(name);
+      this.#doubt(name, place);
+    } else if (table === undefined && !this.#unlisted.has(name)) {
+      this.#unlisted.add(name);
+      this.#doubt(name, place);
+    }
+    // A table gets a new id whenever the server opens it again, and the reader would keep them all.
+    const earlierId = this.#ids.get(name) ?? event.tableId;
+    if (earlierId !== event.tableId && event.tableMap[earlierId]?.tableName === event.tableName)
+      delete event.tableMap[earlierId];
+    this.#ids.set(name, event.tableId);
     const isNeeded = this.parts.isWanted(name) || this.#cascades.some(({ parent }) => parent === name);
     label(event, isKnown && isNeeded ? this.#readerOf(name, table).schemas : null);
   }
@@ -114,10 +127,7 @@ export class FollowedTables {
     }
     const { writer } = reader;
     for (const row of event.rows) {
-      const { before, after } = (type === "update" ? row : { after: row }) as {
-        before?: Values;
-        after: Values;
-      };
+      const { before, after } = (type === "update" ? row : { after: row }) as Images;
       const old = before && writer.changed(before, after);
       into.add(messages.begin(name, type, event.timestamp, into.nextNumberIn(name), writer.row(after), old));
     }
@@ -159,6 +169,10 @@ export class FollowedTables {
       ({ parent, on, columns }) =>
         parent === name && on === type && (on === "delete" || columns.some(changes)),
     );
+    this.#oweFor(started);
+  }
+
+  #oweFor(started: readonly Cascade[]): void {
     for (const [table, debt] of debtsAfter(started, this.#cascades)) this.#owe(table, debt);
   }
 

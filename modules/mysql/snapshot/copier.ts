@@ -7,7 +7,7 @@ import { copyRows, type JobParts, sweepRows } from "./jobs.ts";
 const IDLE_MS = 1000;
 const RETRY_MS = 2000;
 /** Sweeps and repairs that come again and again take at most this share of the time, and leave this pause. */
-const REPEAT_SHARE = 0.05;
+const REPEAT_SHARE = 0.1;
 const REPEAT_PAUSE_MS = 5000;
 
 export interface CopierParts extends JobParts {

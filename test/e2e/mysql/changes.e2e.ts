@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { id, table } from "../../../modules/model/mod.ts";
 import { scratchFolder } from "../../support/warehouse.ts";
 import { mysqlFlavors, service } from "../support/services.ts";
-import { connect, db, eventually, follow, numbers, openDatabase, SALE, salesModel } from "./support.ts";
+import { connect, db, follow, numbers, openDatabase, SALE, salesModel } from "./support.ts";
 
 const sell = (id, note = "a") =>
   `INSERT INTO sale (id, amount, note, sold) VALUES (${id}, ${id}, '${note}', '2024-03-05')`;
@@ -93,10 +93,8 @@ describe.each(mysqlFlavors())("%s", (flavor) => {
     expect(deletes.map(({ row }) => row.id)).toEqual(["1", "2", "3", "4"]);
     expect((await freshet.status()).warnings).toEqual([]);
     await database.sql(`DROP DATABASE ${database.name}`);
-    await eventually(
-      () => freshet.stored(salesModel().tables[0]),
-      (rows) => rows.length === 0,
-    );
+    expect(await freshet.verify()).toMatchObject({ ok: false, not_compared: [{ table: "sale" }] });
+    expect(await freshet.stored(salesModel().tables[0])).toEqual([]);
   });
 
   test.concurrent("what the binlog leaves out is fetched: statements, partial rows and cascades", async () => {

@@ -2,7 +2,7 @@
 import { afterAll, describe, expect, test } from "bun:test";
 import { scratchFolder } from "../../support/warehouse.ts";
 import { freePort, mysqlFlavors, privateService } from "../support/services.ts";
-import { connect, eventually, follow, openDatabase, SALE } from "./support.ts";
+import { connect, eventually, follow, numbers, openDatabase, SALE, salesModel } from "./support.ts";
 
 const sell = (id) => `INSERT INTO sale VALUES (${id}, ${id}, 'a', NOW())`;
 const refusalOf = (url) =>
@@ -17,6 +17,13 @@ test("a server that is down at the start is named, and its password is not", asy
   expect(message).toStartWith(`Cannot use MySQL at ${address} (FRESHET_MYSQL_URL): `);
   expect(message).not.toContain("hunter2");
 });
+
+/** Leaves only the newest file. One is kept while a reader needs it, or still seems to. */
+const purge = (database) =>
+  eventually(
+    async () => (await database.sql("PURGE BINARY LOGS BEFORE NOW() + INTERVAL 1 DAY; SHOW BINARY LOGS"))[1],
+    (files) => files.length === 1,
+  );
 
 const servers = new Map();
 const turns = new Map();
@@ -130,12 +137,7 @@ describe.each(mysqlFlavors())("%s", (flavor) => {
       }
 
       await database.sql("DELETE FROM sale WHERE id = 1; UPDATE sale SET note = 'purged'; FLUSH BINARY LOGS");
-      // A file is kept while a reader that has gone still seems to need it.
-      await eventually(
-        async () =>
-          (await database.sql("PURGE BINARY LOGS BEFORE NOW() + INTERVAL 1 DAY; SHOW BINARY LOGS"))[1],
-        (files) => files.length === 1,
-      );
+      await purge(database);
       {
         await using freshet = await follow(database.url, settings);
         expect(await freshet.sales()).toEqual(["2 200 purged", "3 300 purged"]);
@@ -216,4 +218,59 @@ inTurn("mariadb", "a binlog that is off, or that leaves the database out, is nam
       await server.stop();
     }
   }
+});
+
+inTurn(
+  "mariadb",
+  "a snapshot outlives a purge, takes no lock, and goes on from its last chunk",
+  async (server) => {
+    using folder = scratchFolder();
+    const settings = { FRESHET_DATA_DIR: folder.path };
+    await using database = await openDatabase(server.url, SALE);
+    {
+      await using freshet = await follow(database.url, settings);
+      await freshet.sales();
+      await database.sql(
+        `SET sql_log_bin = 0; INSERT INTO sale SELECT n, 1, 'a', NOW() FROM ${numbers(3000)}`,
+      );
+      // The log takes the binlog's records, and of the snapshot's only the first chunk.
+      const { intake } = freshet.freshet.warehouse;
+      const take = intake.takeRecords.bind(intake);
+      const stall = Promise.withResolvers();
+      let chunks = 0;
+      intake.takeRecords = (arrival, slices) =>
+        arrival.origin.endsWith(".sale") && chunks++ > 0 ? stall.promise : take(arrival, slices);
+      await freshet.post("/v1/mysql/snapshot?table=sale");
+      await eventually(() => chunks > 1);
+      await database.sql(`DELETE FROM sale WHERE id IN (1, 2999); ALTER TABLE sale ADD extra INT FIRST, ALGORITHM = COPY;
+      UPDATE sale SET note = 'b' WHERE id IN (2, 3000); FLUSH BINARY LOGS`);
+      const [{ File }] = await database.sql("SHOW MASTER STATUS");
+      const { snapshots } = await eventually(freshet.status, ({ position }) => position.startsWith(File));
+      expect(snapshots.sale.rows).toBe(1000);
+      await purge(database);
+      stall.reject(new Error("The disk is full"));
+    }
+    await using freshet = await follow(database.url, settings);
+    const sales = await freshet.sales();
+    expect([sales.length, sales[0], sales.at(-1)]).toEqual([2998, "2 100 b", "3000 100 b"]);
+    expect((await freshet.logged("sale")).filter(({ type }) => type === "snapshot")).toHaveLength(2999);
+    expect((await freshet.status()).warnings).toEqual([]);
+  },
+);
+
+inTurn("mariadb", "a table that is no longer granted keeps its rows", async (server) => {
+  await using database = await openDatabase(server.url, `${SALE}; ${sell(1)}`);
+  await database.sql(
+    "CREATE USER lapsed; GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO lapsed; GRANT SELECT ON sale TO lapsed",
+  );
+  await using freshet = await follow(database.url.replace(/\/\/.*@/, "//lapsed@"));
+  await freshet.sales();
+  await database.sql(`REVOKE SELECT ON sale FROM lapsed; ALTER TABLE sale COMMENT 'hidden'; ${sell(2)}`);
+  await eventually(freshet.status, ({ snapshots }) =>
+    snapshots.sale?.error?.includes("SELECT command denied"),
+  );
+  expect(await freshet.stored(salesModel().tables[0])).toContainEqual(expect.objectContaining({ id: "1" }));
+  await database.sql("GRANT SELECT ON sale TO lapsed; ALTER TABLE sale COMMENT 'shown'");
+  await eventually(freshet.status, ({ phase }) => phase === "following");
+  expect(await freshet.sales()).toEqual(["1 100 a", "2 200 a"]);
 });

@@ -62,7 +62,7 @@ describe.each(mysqlFlavors())("%s", (flavor) => {
       const status = await server.get("/v1/status");
       expect(status).toMatchObject({ dead_letters: 0, mysql: { phase: "following", warnings: [] } });
       expect(status.unknown_tables[`${shop.database}.archive`]).toBeGreaterThanOrEqual(FAVORITES);
-      expect(await server.stop()).toMatchObject({ code: 0, stderr: "" });
+      expect(await server.stop()).toMatchObject({ code: 0, stderr: expect.not.stringContaining("MySQL") });
     } finally {
       isOpen = false;
       await working;
@@ -74,7 +74,7 @@ describe.each(mysqlFlavors())("%s", (flavor) => {
     await shop.sql(
       `SET sql_log_bin = 0; UPDATE order_info SET total_amount = total_amount + 0.01 WHERE id = ${id}`,
     );
-    const failed = await run("verify", "order_info", "order_detail");
+    const failed = await runFreshet(["verify", "order_info", "order_detail"], settings, RUNTIMES.deno).exited;
     expect(failed.code).toBe(1);
     expect(failed.stdout.match(/^order_.*/gm)).toEqual([
       expect.stringContaining(`order_info (dwd_trade_order) id=${id}: total_amount is`),

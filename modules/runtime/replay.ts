@@ -1,6 +1,14 @@
 // Sends dead letters through the intake again. One that passes is logged as a record, and only then marked as replayed,
 // so a crash in between leaves a letter whose next replay is a repeat, which changes nothing.
-import { type Arrival, type RawRecord, REMOVED, retained, slicesOf } from "../ingestion/mod.ts";
+import {
+  type Arrival,
+  layoutOf,
+  loneRow,
+  type RawRecord,
+  REMOVED,
+  retained,
+  slicesOf,
+} from "../ingestion/mod.ts";
 import { and, type Condition, not, or } from "../query/mod.ts";
 import { type Letter, letterId, MODEL_FAULTS, REPLAY_OF, replayMark } from "./dead-letters.ts";
 import { BATCH_BYTES_MAX } from "./generation.ts";
@@ -55,7 +63,11 @@ export class Replay {
   /** One letter, with a corrected record in its place. */
   async corrected(letter: Letter, record: string): Promise<ReplayReceipt> {
     if (letter.source === MODEL_FAULTS) return this.all({ id: letter.id });
-    await this.#send([{ ...letter, record }]);
+    const table = this.warehouse.sourceTables.find(
+      ({ source, name }) => source.name === letter.source && name === arrivalOf(letter).snapshot?.table,
+    );
+    const { text } = table ? loneRow({ line: 1, text: record.trim() }, layoutOf(table)) : { text: record };
+    await this.#send([{ ...letter, record: text }]);
     await this.warehouse.settled();
     return this.#receipt;
   }

@@ -182,3 +182,14 @@ test("the command counts them, and replays them", async () => {
   const { stdout } = await runFreshet(["dead-letters", "--replay", "--source", "applog"], settings).exited;
   expect(stdout).toEndWith("Replayed: 0. Still dead letters: 2.\n");
 });
+
+test("a corrected row of a table with no key is the row that the corrected file has", async () => {
+  await using shop = await openWarehouse();
+  await shop.put("/v1/routes/till", { kind: "fact", key: [], time: null, columns: { amount: "money" } });
+  const send = (csv) => shop.post("/v1/ingest/cdc/till?wait=true", csv);
+  await send("amount\n1\ntwo");
+  const [letter] = await shop.get("/v1/dead-letters");
+  expect((await replay(shop, `${letter.id}/replay`, { Amount: 2 })).replayed).toBe(1);
+  await send("amount\n1\n2");
+  expect(await shop.rows("till", ["count", "sum_amount"])).toEqual([[2, 3]]);
+});

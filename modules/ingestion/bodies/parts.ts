@@ -33,6 +33,14 @@ async function* jsonRows(contents: Contents, layout: Layout): AsyncGenerator<Raw
     for (const slice of slicesOf(recordsIn(part))) yield slice.map(respelled);
 }
 
+/** One JSON row, as a file with no other would give it. */
+export function loneRow(record: RawRecord, layout: Layout): RawRecord {
+  const row = respeller(layout)(record);
+  if (!layout.keyless) return row;
+  using keys = new RowKeys(layout);
+  return keys.add(row);
+}
+
 /** The records of an inflated body, in slices for the intake. */
 export async function* slicesOfBody(
   body: Buffer,

@@ -76,7 +76,7 @@ function valuesOf(row: JsonObject, plainName: (name: string) => string): string 
   for (const name in row) {
     const value = row[name] ?? "";
     const text = typeof value === "string" ? plain(value) : plain(JSON.stringify(value));
-    if (text !== "") values.push(`${plainName(name)}=${text}`);
+    if (text !== "" && name !== ROW_KEY_FIELD) values.push(`${plainName(name)}=${text}`);
   }
   return JSON.stringify(values.sort());
 }

@@ -6,7 +6,7 @@ import { commerce } from "../modules/commerce/mod.ts";
 import { destinationOf } from "../modules/files/mod.ts";
 import { layoutOf } from "../modules/ingestion/mod.ts";
 import { RUNTIMES, runFreshet, startProcess } from "./support/process.ts";
-import { NOON, order, page, remove, update } from "./support/records.ts";
+import { NOON, order, page, update } from "./support/records.ts";
 import { openWarehouse, scratchFolder } from "./support/warehouse.ts";
 
 function workplace() {
@@ -93,8 +93,7 @@ test("changes with no time of their own, imported again, revive no row", async (
   const lines = [1, 2].map((id) => JSON.stringify({ ...flink, after: order(id) }));
   const path = here.file("cdc.jsonl", lines.join("\n"));
   await here.run([path]);
-  await server.send("cdc", [remove("order_info", order(1), { ts: Math.ceil(Date.now() / 1000) })]);
-  await Bun.sleep(2000 - (Date.now() % 1000));
+  await server.send("cdc", [{ ...flink, type: "delete", before: order(1), after: {} }]);
   const { stdout } = await here.run([path]);
   expect(await server.rows("orders", [], ["order_id"])).toEqual([["2"]]);
   expect(stdout).toContain("imported before");

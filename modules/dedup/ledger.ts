@@ -46,6 +46,8 @@ export class LedgerRules {
       // A step with an identity of its own cannot happen twice.
       if (step.leaves === null) return;
       const moment = ledger.slice(0, end).filter((earlier) => compareSteps(earlier, step) === 0);
+      // Nor does one that first arrived before the row came to stand as it does.
+      if (step.untimed && moment.some((later) => later.timeMs > step.timeMs)) return;
       if (!happensAgain(step, moment)) return;
       break;
     }

@@ -19,6 +19,9 @@ interface Saved extends Launch {
 
 /** One server as a local process. All about it is in its folder, so any process can kill or restart it. */
 export class Instance {
+  /** Shared by callers that come at once, so that they launch one process. */
+  private starting?: Promise<void>;
+
   private constructor(readonly folder: string) {}
 
   static at(folder: string): Instance | undefined {
@@ -50,7 +53,14 @@ export class Instance {
   }
 
   /** Starts it unless it runs, on the same ports and data as before, and waits until it serves. */
-  async start(): Promise<void> {
+  start(): Promise<void> {
+    this.starting ??= this.launch().finally(() => {
+      this.starting = undefined;
+    });
+    return this.starting;
+  }
+
+  private async launch(): Promise<void> {
     const { name, url, command, env } = this.saved;
     const server = SERVERS[name];
     if (!this.isRunning()) {

@@ -16,6 +16,9 @@ export function dataFlags(folder: string, basedir: string): string[] {
     "--no-defaults",
     `--basedir=${basedir}`,
     `--datadir=${folder}/data`,
+    // A server that starts deletes the temporary tables that it finds, whoever made them.
+    `--tmpdir=${folder}`,
+
     ...(IS_ROOT ? ["--user=root"] : []),
   ];
 }

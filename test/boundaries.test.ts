@@ -20,7 +20,7 @@ const MAY_IMPORT = {
   olap: ["model", "calendar", "rows", "links", "ingestion", "query"],
   runtime: "model calendar rows links state ingestion layering dedup joins query olap".split(" "),
   files: ["model", "control", "ingestion", "query"],
-  mysql: ["model", "calendar", "rows", "links", "control", "ingestion", "layering", "query"],
+  mysql: ["model", "calendar", "rows", "links", "control", "ingestion", "layering", "dedup", "query"],
   routing: "model calendar rows links control state ingestion layering query olap runtime".split(" "),
 };
 

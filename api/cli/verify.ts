@@ -72,6 +72,12 @@ function showReport({ ok, tables, not_compared }: Report, everyDay: boolean): st
     ...tables.flatMap(showDifferences),
     ...not_compared.map(({ table, reason }) => `Not compared: ${table}, since ${reason}`),
     ...(inFlight > 0 ? [`Left out: ${inFlight} rows that were written while they were compared`] : []),
+    ...tables
+      .filter(({ imported }) => imported > 0)
+      .map(
+        (table) =>
+          `Left out: ${table.imported} imported rows of ${nameOf(table)} that the database does not have`,
+      ),
     ok ? "The warehouse agrees with the database" : verdict,
   ];
   // A shop's text must not send commands to the terminal.

@@ -65,7 +65,7 @@ export function createApp({ warehouse, tokens, logger, extensions = [] }: AppPar
     .route("/", added)
     .route("/v1/dead-letters", deadLetterRoutes(warehouse))
     .route("/v1/ingest", ingestRoutes(warehouse))
-    .route("/v1", askRoutes(warehouse))
+    .route("/v1", askRoutes(warehouse, extensions))
     .notFound(({ req }) => {
       const asked = `${req.method} ${req.path}`;
       const message = `There is no ${asked}. ${suggest(asked, endpoints)}`;

@@ -8,18 +8,19 @@ import {
   suggest,
 } from "../../modules/query/mod.ts";
 import { askAcross, type Warehouse } from "../../modules/runtime/mod.ts";
+import type { Extension } from "../wiring/extension.ts";
 import { ApiError } from "./errors.ts";
 import { describeWarehouse } from "./meta.ts";
 import { reply } from "./reply.ts";
 import { limitedTo } from "./requests.ts";
 
-export function askRoutes(warehouse: Warehouse): Hono {
+export function askRoutes(warehouse: Warehouse, extensions: readonly Extension[]): Hono {
   const { answers, parts } = warehouse;
   return new Hono()
     .get("/meta", (context) => context.json(describeWarehouse(warehouse)))
     .post("/query", limitedTo(QUERY_BYTES_MAX, "A query"), async (context) => {
       const query = parseQuery(queryIn(await context.req.text()));
-      return reply(context, warehouse, () => askAcross(warehouse, query, context.req.raw.signal));
+      return reply(context, warehouse, () => askAcross(warehouse, query, context.req.raw.signal), extensions);
     })
     .get("/bi/:path{.+}", (context) => {
       const path = context.req.param("path");
@@ -30,7 +31,12 @@ export function askRoutes(warehouse: Warehouse): Hono {
       }
       const given = Object.entries(context.req.queries()).filter(([name]) => name !== "format");
       const params = Object.fromEntries(given.map(([name, values]) => [name, String(values)]));
-      return reply(context, warehouse, () => answers.report(report, params, context.req.raw.signal));
+      return reply(
+        context,
+        warehouse,
+        () => answers.report(report, params, context.req.raw.signal),
+        extensions,
+      );
     });
 }
 

@@ -4,6 +4,14 @@ import type { Warehouse } from "../../modules/runtime/mod.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { Place } from "./place.ts";
 
+/** Why the answers that read a source table are older than the log. */
+export interface Arrears {
+  /** The table's full name. */
+  readonly origin: string;
+  readonly lagMs: number;
+  readonly warning: string;
+}
+
 /** Something that runs beside the warehouse, such as a collector. */
 export interface Extension {
   /** Behind the token, and served once the warehouse is ready. */
@@ -12,6 +20,8 @@ export interface Extension {
   readonly endpoints?: readonly string[];
   /** Fields to add to `/v1/status`. */
   status?(): object | Promise<object>;
+  /** What its source has and the log does not yet. */
+  arrears?(): Arrears[];
   /** Called when Freshet serves, but not when a command opens the folder for one job. */
   start?(): void | Promise<void>;
   /** Called before the warehouse closes. */

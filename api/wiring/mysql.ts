@@ -33,6 +33,8 @@ export const openMysql: OpenExtension = async ({ settings, warehouse, control, p
     routes: mysqlRoutes({ collector, verify, start }),
     endpoints: MYSQL_ENDPOINTS,
     status: async () => ({ mysql: await collector.status() }),
+    arrears: () =>
+      collector.arrears().map(({ table, ...rest }) => ({ origin: `${source.name}/${table}`, ...rest })),
     start,
     close: () => collector.close(),
   };

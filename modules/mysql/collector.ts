@@ -1,6 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import type { Control } from "../control/mod.ts";
 import { type Link, type Links, reasonOf, ServerError, Unavailable } from "../links/mod.ts";
+import { type Arrears, Backlog } from "./backlog.ts";
 import { isPositionLost, openSession } from "./opening.ts";
 import { type Destination, Outlet } from "./outlet.ts";
 import { Progress } from "./progress.ts";
@@ -27,6 +28,7 @@ export interface CollectorOptions {
 export class Collector {
   readonly outlet: Outlet;
   readonly #progress: Progress;
+  readonly #backlog: Backlog;
   readonly #closing = new AbortController();
   readonly #warnings = new Set<string>();
   #started: Promise<void> | null = null;
@@ -38,6 +40,7 @@ export class Collector {
   constructor(private readonly options: CollectorOptions) {
     this.outlet = new Outlet(options.destination);
     this.#progress = new Progress(options.control, `${options.logId}/${options.address.database}`);
+    this.#backlog = new Backlog(this.#progress);
   }
 
   /** Resolves once the binlog is coming, and rejects with a `ServerError` that says what is in the way. */
@@ -55,6 +58,12 @@ export class Collector {
   status(): Promise<MysqlStatus> {
     const { database } = this.options.address;
     return statusOf(database, this.#progress, this.#session, this.#trouble, [...this.#warnings]);
+  }
+
+  /** How far the log is behind the database, for the tables that a model reads. */
+  arrears(): Arrears[] {
+    const tables = this.outlet.declared.map(({ spec }) => spec.name);
+    return this.#backlog.of(tables, this.#session !== null);
   }
 
   /** Those that the database has now, and that are not ignored. */
@@ -125,6 +134,7 @@ export class Collector {
     const parts = {
       outlet: this.outlet,
       progress: this.#progress,
+      backlog: this.#backlog,
       warn: (message: string) => this.#warn(message),
     };
     return openSession(this.options.address, parts, lost);

@@ -1,7 +1,7 @@
 // Finds where to go on from: the saved position if the server still has it, and otherwise a new snapshot.
 import { PositionLost } from "./binlog/follower.ts";
 import type { Declared } from "./outlet.ts";
-import type { Epoch } from "./progress.ts";
+import { type Epoch, newCopy } from "./progress.ts";
 import type { Address } from "./server/address.ts";
 import { readCatalog } from "./server/catalog.ts";
 import { Clock } from "./server/clock.ts";
@@ -14,7 +14,7 @@ import { heedRoutes, Session, type SessionParts } from "./session.ts";
 const BINLOG_UNREADABLE = 1236;
 const ACCESS_DENIED = 1045;
 
-export type OpeningParts = Pick<SessionParts, "outlet" | "progress" | "warn">;
+export type OpeningParts = Pick<SessionParts, "outlet" | "progress" | "backlog" | "warn">;
 type Connected = Omit<SessionParts, "epoch">;
 
 export function isPositionLost(error: unknown): error is Error {
@@ -76,7 +76,7 @@ async function beginEpoch({ server, clock, outlet, progress }: Connected): Promi
   for (const table of names) {
     if (outlet.isShadow(table)) continue;
     if (stale.has(table)) progress.owe(table, "snapshot");
-    else progress.copies.set(table, { after: null, rows: 0 });
+    else progress.copies.set(table, newCopy());
   }
   progress.epoch = {
     number: Math.max(Math.floor(timeMs / 1000), (before?.number ?? 0) + 1),

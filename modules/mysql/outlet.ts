@@ -1,4 +1,5 @@
 import type { Zone } from "../calendar/mod.ts";
+import type { Provenance } from "../dedup/mod.ts";
 import { type RawRecord, Secrets, slicesOf } from "../ingestion/mod.ts";
 import { type ChangeSourceSpec, type Model, pathsOf, type SourceTableSpec } from "../model/mod.ts";
 import type { PlanRunner } from "../query/mod.ts";
@@ -8,6 +9,7 @@ import type { Policy } from "./row-writer.ts";
 export interface Generation {
   readonly parts: { readonly model: Model; readonly zone: Zone; readonly sink: PlanRunner };
   sourceKeys(table: SourceTableSpec): AsyncIterable<string[]>;
+  provenanceOf(table: SourceTableSpec, keys: readonly string[]): Promise<Provenance[]>;
 }
 
 /** What the collector needs of the warehouse. */

@@ -28,7 +28,11 @@ export interface Checkpoint {
 export interface Copy {
   after: Cursor | null;
   rows: number;
+  /** By the wall clock, since a copy outlives a restart. */
+  readonly owedAtMs: number;
 }
+
+export const newCopy = (owedAtMs = Date.now()): Copy => ({ after: null, rows: 0, owedAtMs });
 
 /** One unbroken run of one server's binlog. */
 export interface Epoch {
@@ -51,7 +55,10 @@ export class Progress {
   /** Null before the first contact. */
   epoch: Epoch | null = null;
   /** Each is a new object when it is owed again. */
-  readonly debts = new Map<string, { readonly debt: Debt; readonly sinceMs: number }>();
+  readonly debts = new Map<
+    string,
+    { readonly debt: Debt; readonly sinceMs: number; readonly owedAtMs: number }
+  >();
   copies = new Map<string, Copy>();
   /** Tables whose changes are passed over. */
   ignored = new Set<string>();
@@ -84,6 +91,7 @@ export class Progress {
     this.debts.set(table, {
       debt: greaterDebt(this.debts.get(table)?.debt, debt),
       sinceMs: performance.now(),
+      owedAtMs: this.debts.get(table)?.owedAtMs ?? Date.now(),
     });
     if (debt === "snapshot") this.copies.delete(table);
   }

@@ -1,4 +1,5 @@
 import { setTimeout } from "node:timers/promises";
+import type { Backlog } from "./backlog.ts";
 import { Bell } from "./bell.ts";
 import { Follower } from "./binlog/follower.ts";
 import { BinlogStream } from "./binlog/stream.ts";
@@ -19,12 +20,14 @@ const TEND_MS = 1000;
 /** Some changes to a table or to the server's settings leave no trace in the binlog. */
 const AUDIT_MS = 60_000;
 const AUDIT_PAUSE_MS = 250;
+const GAUGE_POLL_MS = 20;
 
 export interface SessionParts {
   readonly server: Server;
   readonly clock: Clock;
   readonly outlet: Outlet;
   readonly progress: Progress;
+  readonly backlog: Backlog;
   readonly epoch: Epoch;
   warn(message: string): void;
 }
@@ -76,7 +79,7 @@ export class Session {
 
   /** Rejects with whatever ended it, once nothing is under way. */
   async run(): Promise<never> {
-    const loops = [this.#log(), this.copier.run(), this.#audit(), this.#tend()];
+    const loops = [this.#log(), this.copier.run(), this.#audit(), this.#tend(), this.#gauge()];
     await Promise.all(loops.map((loop) => loop.catch((error) => this.end(error))));
     this.follower[Symbol.dispose]();
     throw this.#ending.signal.reason;
@@ -138,6 +141,17 @@ export class Session {
       await this.parts.progress.save();
       await this.#sleep(TEND_MS);
       await heedRoutes(this.parts);
+    }
+  }
+
+  async #gauge(): Promise<never> {
+    const { server, backlog } = this.parts;
+    for (;;) {
+      const askedMs = performance.now();
+      const end = await server.end();
+      while (!this.hasLogged([], end)) await this.#sleep(GAUGE_POLL_MS);
+      backlog.levelMs = askedMs;
+      await this.#sleep(TEND_MS);
     }
   }
 

@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import pRetry from "p-retry";
+import { type Provenance, provenanceIn } from "../dedup/mod.ts";
 import { distance, type LogReader, type Position } from "../ingestion/mod.ts";
 import { type Links, Unavailable } from "../links/mod.ts";
 import { fullNameOf, type SourceTableSpec, type TableSchema } from "../model/mod.ts";
@@ -121,6 +122,13 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
     await this.settled();
     await this.#despiteLoss((runner) => runner.save());
     yield* this.parts.store.keys(fullNameOf(table));
+  }
+
+  /** Where each of these rows of a source table came from. */
+  async provenanceOf(table: SourceTableSpec, keys: readonly string[]): Promise<Provenance[]> {
+    if (keys.length === 0) return [];
+    await this.#despiteLoss((runner) => runner.save());
+    return provenanceIn(this.parts.store, table, keys);
   }
 
   close(): Promise<void> {

@@ -1,6 +1,6 @@
 import { reasonOf } from "../../links/mod.ts";
 import { Bell } from "../bell.ts";
-import type { Copy, Progress } from "../progress.ts";
+import { type Copy, newCopy, type Progress } from "../progress.ts";
 import { isDown } from "../server/database.ts";
 import { copyRows, type JobParts, sweepRows } from "./jobs.ts";
 
@@ -109,16 +109,19 @@ export class Copier {
     const { progress, outlet } = this.parts;
     const owed = progress.debts.get(table);
     if (!owed) return;
+    const beganAtMs = Date.now();
     const declarations = outlet.declarationsOf(table);
     for (const declared of declarations) await sweepRows(this.parts, declared, owed.sinceMs);
-    if (progress.debts.get(table) === owed) progress.debts.delete(table);
+    const again = progress.debts.get(table);
+    progress.debts.delete(table);
+    if (again && again !== owed) progress.debts.set(table, { ...again, owedAtMs: beganAtMs });
     // The log may hold rows that are gone, which a route would bring back.
     if (declarations.length === 0) progress.owe(table, "sweep");
     if (owed.debt === "snapshot") this.#restsUntilMs.delete(table);
     else this.#restsUntilMs.set(table, 0);
     if (owed.debt === "sweep" && !progress.copies.has(table)) this.#paidMs.set(table, owed.sinceMs);
     if (owed.debt === "sweep") return;
-    const copy = { after: null, rows: 0 };
+    const copy = newCopy(owed.owedAtMs);
     this.#sinceMs.set(copy, owed.sinceMs);
     progress.copies.set(table, copy);
   }

@@ -54,7 +54,7 @@ export async function copyRows(
   }
 }
 
-/** Logs a delete for each key that the warehouse holds and the table no longer has. It is safe to repeat. */
+/** Logs a delete for each row that came from the database and is no longer there. It is safe to repeat. */
 export async function sweepRows(
   { server, clock, outlet, messages, signal }: JobParts,
   declared: Declared,
@@ -82,7 +82,11 @@ export async function sweepRows(
     }
   }
   for (const page of gone.pages()) {
-    const rows = page.map(([key]) => JSON.stringify(model.rowWith(key)));
+    const keys = page.map(([key]) => key);
+    const provenance = await generation.provenanceOf(spec, keys);
+    const rows = keys
+      .filter((_, at) => provenance[at] === "database")
+      .map((key) => JSON.stringify(model.rowWith(key)));
     await outlet.send(
       `mysql:${server.database.name}.${table}`,
       messages.ofReading(table, "delete", reading, rows),

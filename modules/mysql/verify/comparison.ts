@@ -28,6 +28,7 @@ export class Comparison {
   readonly #model: ModelRows;
   readonly #tally: Tally;
   readonly #suspects = new Spool();
+  #imported = 0;
 
   constructor(
     readonly declared: Declared,
@@ -50,8 +51,12 @@ export class Comparison {
       for (const row of rows) this.#readSource(row, unmatched);
     }
     const keyIn = keyOf(spec.key);
-    for await (const rows of storedRows(this.mirror, spec.key, generation, signal))
-      for (const row of rows) this.#match(keyIn(row) ?? "", this.#valuesOf(row), unmatched);
+    for await (const rows of storedRows(this.mirror, spec.key, generation, signal)) {
+      const extras = rows
+        .map((row) => ({ key: keyIn(row) ?? "", warehouse: this.#valuesOf(row) }))
+        .filter(({ key, warehouse }) => !this.#match(key, warehouse, unmatched));
+      if (this.mirror.view !== "keepDeleted") await this.#suspectExtras(extras);
+    }
     for (const page of unmatched.pages())
       for (const [key, values] of page)
         this.#suspect({ key, problem: "missing", source: JSON.parse(values) });
@@ -75,7 +80,7 @@ export class Comparison {
       }
     }
     const names = { table: this.declared.spec.name, stored_as: this.mirror.table.name };
-    return { ...names, in_flight: inFlight, ...this.#tally.report(), differences };
+    return { ...names, in_flight: inFlight, imported: this.#imported, ...this.#tally.report(), differences };
   }
 
   [Symbol.dispose](): void {
@@ -94,15 +99,28 @@ export class Comparison {
       this.#suspect({ key: read.key, problem: "repeated", source });
   }
 
-  #match(key: string, warehouse: Value[], unmatched: ScratchMap): void {
+  /** False if the database has no such row. */
+  #match(key: string, warehouse: Value[], unmatched: ScratchMap): boolean {
     const source = unmatched.get(key);
+    if (source === undefined) return false;
     unmatched.delete(key);
     if (source === JSON.stringify(warehouse)) {
       this.#tally.add("source", warehouse);
       this.#tally.add("warehouse", warehouse);
-    } else if (source !== undefined)
-      this.#suspect({ key, problem: "changed", source: JSON.parse(source), warehouse });
-    else if (this.mirror.view !== "keepDeleted") this.#suspect({ key, problem: "extra", warehouse });
+    } else this.#suspect({ key, problem: "changed", source: JSON.parse(source), warehouse });
+    return true;
+  }
+
+  async #suspectExtras(extras: readonly { key: string; warehouse: Value[] }[]): Promise<void> {
+    const { spec, generation } = this.declared;
+    const provenance = await generation.provenanceOf(
+      spec,
+      extras.map(({ key }) => key),
+    );
+    for (const [at, extra] of extras.entries()) {
+      if (provenance[at] === "import") this.#imported++;
+      else this.#suspect({ ...extra, problem: "extra" });
+    }
   }
 
   #valuesOf(row: Record<string, Value | undefined>): Value[] {

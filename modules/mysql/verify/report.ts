@@ -29,6 +29,8 @@ export interface TableReport extends Totals {
   readonly differing: number;
   /** Rows that were written while they were being compared. They are in no total. */
   readonly in_flight: number;
+  /** Rows that were imported, and that the database does not have. They are in no total either. */
+  readonly imported: number;
   readonly days: readonly (Totals & { readonly day: string | null; readonly differing: number })[];
   /** The first of the rows that differ. */
   readonly differences: readonly Difference[];

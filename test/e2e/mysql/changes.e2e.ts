@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { id, table } from "../../../modules/model/mod.ts";
-import { scratchFolder } from "../../support/warehouse.ts";
+import { openWarehouse, scratchFolder } from "../../support/warehouse.ts";
 import { mysqlFlavors, service } from "../support/services.ts";
-import { connect, db, follow, numbers, openDatabase, SALE, salesModel } from "./support.ts";
+import { connect, db, eventually, follow, numbers, openDatabase, SALE, salesModel } from "./support.ts";
 
 const sell = (id, note = "a") =>
   `INSERT INTO sale (id, amount, note, sold) VALUES (${id}, ${id}, '${note}', '2024-03-05')`;
@@ -122,6 +122,55 @@ describe.each(mysqlFlavors())("%s", (flavor) => {
     await freshet.sales();
     expect(await freshet.stored(lines)).toMatchObject([{ id: "20", sale: "3" }]);
   });
+});
+
+test.concurrent("imported rows outlive every sweep, and those of the database do not", async () => {
+  using folder = scratchFolder();
+  const settings = { FRESHET_DATA_DIR: folder.path };
+  await using database = await open("mariadb", sell(1));
+  {
+    await using before = await openWarehouse(settings, salesModel());
+    const data = (id) => ({ id, amount: 9, note: "old", sold: "2020-01-01 00:00:00" });
+    const change = { database: database.name, table: "sale", type: "insert", ts: 1.6e9, data: data(8) };
+    await before.post(
+      "/v1/ingest/db/sale?wait=true",
+      [1, 9].map((id) => JSON.stringify(data(id))).join("\n"),
+    );
+    await before.post("/v1/ingest/db?wait=true", JSON.stringify(change));
+    expect(await before.get("/v1/status")).toMatchObject({ received: { "db/sale": 3 }, dead_letters: 0 });
+    // An import is dated now, and a snapshot of the same second would tie with it.
+    await Bun.sleep(1000);
+  }
+  await using freshet = await follow(database.url, settings);
+  expect(await freshet.sales()).toEqual(["1 100 a", "9 900 old"]);
+  await database.sql("TRUNCATE sale");
+  expect(await freshet.sales()).toEqual(["9 900 old"]);
+  expect((await freshet.verify()).tables).toMatchObject([{ imported: 1, rows: { warehouse: 0 } }]);
+});
+
+test.concurrent("an answer says that its table is being copied, or that the binlog is behind", async () => {
+  await using database = await open("mariadb", sell(1));
+  using locker = await connect(database.url);
+  await locker.sql("LOCK TABLES sale WRITE");
+  await using freshet = await follow(database.url);
+  const warned = (text) =>
+    eventually(
+      freshet.meta,
+      ({ warnings, lag_seconds }) => `${warnings}`.includes(text) && lag_seconds > 0.2,
+    );
+  const fresh = () => eventually(freshet.meta, ({ warnings }) => warnings.length === 0);
+  await warned("sale is still being read from MySQL");
+  await locker.sql("UNLOCK TABLES");
+  await fresh();
+
+  const { intake } = freshet.freshet.warehouse;
+  const take = intake.takeRecords.bind(intake);
+  const stall = Promise.withResolvers();
+  intake.takeRecords = (...given) => stall.promise.then(() => take(...given));
+  await database.sql(sell(2));
+  const behind = await warned("binlog has not been read to its end").finally(stall.resolve);
+  expect(behind.lag_seconds).toBeGreaterThanOrEqual(3);
+  await fresh();
 });
 
 // An XA transaction that is pending as another test's snapshot begins would have it copied twice.

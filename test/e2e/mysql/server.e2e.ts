@@ -125,6 +125,7 @@ describe.each(mysqlFlavors())("%s", (flavor) => {
           { server: "MySQL", state: "down", error: expect.stringContaining("FRESHET_MYSQL_URL") },
         ]);
         expect((await freshet.post("/v1/mysql/verify")).status).toBe(503);
+        expect((await freshet.meta()).warnings).toEqual([expect.stringContaining("not connected to MySQL")]);
         await server.start();
         await database.sql(sell(3));
         await eventually(freshet.status, ({ phase }) => phase === "following");

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createConnection } from "mysql2/promise";
-import { changeSource, id, model, money, table, text, time } from "../../../modules/model/mod.ts";
+import { changeSource, cube, id, model, money, table, text, time } from "../../../modules/model/mod.ts";
 import { wholeTable } from "../../../modules/query/mod.ts";
 import { openWarehouse } from "../../support/warehouse.ts";
 import { freshNamespace } from "../support/services.ts";
@@ -15,7 +15,12 @@ const sales = table("dwd_sale", {
 });
 
 /** Reads the table that `SALE` creates. */
-export const salesModel = (tables = []) => model({ timezone: "Asia/Shanghai", tables: [sales, ...tables] });
+export const salesModel = (tables = []) =>
+  model({
+    timezone: "Asia/Shanghai",
+    tables: [sales, ...tables],
+    cubes: [cube("sales", sales, { dimensions: [], measures: {} })],
+  });
 
 export const SALE =
   "CREATE TABLE sale (id INT PRIMARY KEY, amount DECIMAL(10, 2), note VARCHAR(50), sold DATETIME)";
@@ -88,6 +93,7 @@ export async function follow(url, settings = {}, declared = salesModel()) {
     status,
     verify,
     logged,
+    meta: async () => (await (await api.post("/v1/query", '{"measures": ["sales.count"]}')).json()).meta,
     stored,
     /** The sales as `id amount note`, once the warehouse has caught up and agrees with the database. */
     async sales() {

@@ -37,6 +37,7 @@ test.each(["duckdb", "clickhouse", "elasticsearch"])(
         ...totals([21_000, 21_000], ["26258.74", "26250.00"]),
         differing: 3,
         in_flight: 0,
+        imported: 0,
         days: [
           { day: "2024-03-05", ...totals([20_499, 20_500], ["25623.75", "25625.00"]), differing: 1 },
           { day: "2024-03-06", ...totals([500, 500], ["624.99", "625.00"]), differing: 1 },

@@ -89,7 +89,8 @@ export class Comparison {
 
   #readSource(text: string, into: ScratchMap): void {
     const row = parseRow(text);
-    const read = this.#model.read(row);
+    const read = this.#filtered(this.#model.read(row));
+    if (read === null) return;
     if (typeof read === "string") {
       this.#suspect({ key: this.#model.keyOf(row), problem: "unreadable", reason: read, source: [] });
       return;
@@ -97,6 +98,17 @@ export class Comparison {
     const source = this.#valuesOf(read.image);
     if (!into.add(read.key, JSON.stringify(source)))
       this.#suspect({ key: read.key, problem: "repeated", source });
+  }
+
+  /** Null for a row that the stored table is not meant to have. */
+  #filtered(read: ReturnType<ModelRows["read"]>): typeof read | null {
+    if (typeof read === "string") return read;
+    const { zone } = this.declared.generation.parts;
+    try {
+      return this.mirror.filters.every((passes) => passes(read.image, zone)) ? read : null;
+    } catch (error) {
+      return `a filter failed with ${error}`;
+    }
   }
 
   /** False if the database has no such row. */

@@ -37,7 +37,8 @@ async function compare(collector: Collector, names: readonly string[], signal: A
     const mirrors = mirrorsOf(one.spec, one.generation.parts.model.tables);
     if (!tables.has(table))
       skipped.push({ table, reason: "the database has no such table, or it is not granted" });
-    else if (mirrors.length === 0) skipped.push({ table, reason: "no stored table keeps all of its rows" });
+    else if (mirrors.length === 0)
+      skipped.push({ table, reason: "no stored table has rows that follow from this table alone" });
     else comparisons.push(...mirrors.map((mirror) => held.use(new Comparison(one, mirror))));
   }
 

@@ -7,7 +7,7 @@ const open = async (setUp) => openDatabase((await service("mariadb")).url, `${SA
 const sales = (count) =>
   `INSERT INTO sale SELECT n, 1.25, 'a', '2024-03-05' + INTERVAL (n % 42 = 9) DAY FROM ${numbers(count)}`;
 
-test.each(["duckdb", "clickhouse", "elasticsearch"])(
+test.concurrent.each(["duckdb", "clickhouse", "elasticsearch"])(
   "on %s it totals each day, and names each way that a row can differ",
   async (sink) => {
     const settings =
@@ -58,7 +58,7 @@ test.each(["duckdb", "clickhouse", "elasticsearch"])(
   },
 );
 
-test("rows that are being written are no cause for alarm, and hide no other", async () => {
+test.concurrent("rows that are being written are no cause for alarm, and hide no other", async () => {
   await using database = await open(sales(3000));
   await using freshet = await follow(database.url);
   await freshet.verify();
@@ -78,7 +78,7 @@ test("rows that are being written are no cause for alarm, and hide no other", as
   expect(tables[0].differences).toMatchObject([{ key: { id: "3000" } }]);
 });
 
-test("it ends while a table is swept again and again", async () => {
+test.concurrent("it ends while a table is swept again and again", async () => {
   await using database =
     await open(`CREATE TABLE buyer (id INT PRIMARY KEY); INSERT INTO buyer SELECT n FROM ${numbers(1000)};
     ALTER TABLE sale ADD FOREIGN KEY (id) REFERENCES buyer (id) ON DELETE CASCADE; ${sales(1000)}`);
@@ -98,7 +98,7 @@ test("it ends while a table is swept again and again", async () => {
   expect(report.ok).toBe(true);
 });
 
-test("it minds deleted rows and versions that a table keeps, and says what it could not compare", async () => {
+test.concurrent("it minds deleted rows and versions that a table keeps, and says what it could not compare", async () => {
   const columns = { id: id(), price: money(), at: time() };
   const source = (name) => db.table(name, { key: "id", eventTime: "at", columns });
   const grain = "one row per id";
@@ -108,10 +108,21 @@ test("it minds deleted rows and versions that a table keeps, and says what it co
       grain,
       from: source("versioned").history().select({ key: "id", cost: "price" }),
     }),
-    table("dwd_filtered", { grain, from: source("filtered").filter(({ price }) => price > 0) }),
+    table("dwd_filtered", {
+      grain,
+      from: source("filtered")
+        .select({ id: "id", cost: "price" })
+        .filter(({ cost }) => cost > 0),
+    }),
+    table("dwd_computed", {
+      grain,
+      from: source("computed")
+        .select({ id: "id", twice: money().from(({ price }) => 2 * price) })
+        .filter(({ twice }) => twice > 0),
+    }),
     table("dwd_absent", { grain, from: source("absent") }),
   ];
-  const each = (statement) => ["kept", "versioned", "filtered"].map(statement).join(";");
+  const each = (statement) => ["kept", "versioned", "filtered", "computed"].map(statement).join(";");
   await using database = await open(
     each(
       (name) =>
@@ -121,20 +132,31 @@ test("it minds deleted rows and versions that a table keeps, and says what it co
   await using freshet = await follow(database.url, {}, salesModel(tables));
   await freshet.verify();
   await database.sql(
-    `DO SLEEP(1); ${each((name) => `DELETE FROM ${name} WHERE id = 1; UPDATE ${name} SET price = 3`)}`,
+    `DO SLEEP(1); INSERT INTO filtered VALUES (5, 0, NOW()); ${each((name) => `DELETE FROM ${name} WHERE id = 1; UPDATE ${name} SET price = 3 WHERE id = 2`)}`,
   );
   const standing = { rows: { source: 1, warehouse: 1 }, totals: { price: { warehouse: "3.00" } } };
   expect(await freshet.verify()).toMatchObject({
     ok: true,
-    tables: [{ table: "sale" }, { table: "kept", ...standing }, { table: "versioned", ...standing }],
-    not_compared: [{ table: "filtered" }, { table: "absent" }],
+    tables: [
+      { table: "sale" },
+      { table: "kept", ...standing },
+      { table: "versioned", ...standing },
+      { table: "filtered", ...standing },
+    ],
+    not_compared: [{ table: "computed" }, { table: "absent" }],
   });
   expect([(await freshet.stored(tables[0])).length, (await freshet.stored(tables[1])).length]).toEqual([
     2, 4,
   ]);
 
   await database.sql("INSERT INTO kept VALUES (3, 1, NULL), (4, 1, '2024-03-05'), (4, 1, '2024-03-05')");
-  expect((await freshet.verify()).tables[1].differences).toMatchObject([
+  await database.sql("SET sql_log_bin = 0; UPDATE filtered SET price = 3 - price");
+  const report = await freshet.verify();
+  expect(report.tables[3].differences).toMatchObject([
+    { key: { id: "2" }, problem: "extra" },
+    { key: { id: "5" }, problem: "missing" },
+  ]);
+  expect(report.tables[1].differences).toMatchObject([
     { key: { id: "3" }, problem: "unreadable", reason: expect.stringContaining("at must be a real time") },
     { key: { id: "4" }, problem: "repeated" },
   ]);
@@ -145,7 +167,7 @@ test("it minds deleted rows and versions that a table keeps, and says what it co
   ]);
 });
 
-test("a routed table is compared too, having lost what was truncated and gained what was ignored", async () => {
+test.concurrent("a routed table is compared too, having lost what was truncated and gained what was ignored", async () => {
   const visits = (name) =>
     `CREATE TABLE ${name} (id INT PRIMARY KEY, fee DECIMAL(5, 2)); INSERT INTO ${name} VALUES (1, 1.5), (2, 2.5)`;
   await using database = await open(

@@ -1,4 +1,4 @@
-import type { Log } from "../ingestion/mod.ts";
+import { distance, type Log } from "../ingestion/mod.ts";
 import type { SourceTableSpec } from "../model/mod.ts";
 import { BATCH_BYTES_MAX, type Engine, Generation, type GenerationParts, startEngine } from "./generation.ts";
 import { Intake } from "./intake.ts";
@@ -34,6 +34,7 @@ export class Warehouse extends Generation<WarehouseParts> {
   readonly ready: Promise<void>;
   followers: Followers | undefined;
   #isReady = false;
+  readonly #endAtStart = this.parts.log.knownEnd;
 
   private constructor(parts: WarehouseParts, engine: Engine) {
     super(parts, engine);
@@ -51,6 +52,11 @@ export class Warehouse extends Generation<WarehouseParts> {
 
   get isReady(): boolean {
     return this.#isReady && this.isRunning;
+  }
+
+  override get warnings(): readonly string[] {
+    const behind = distance(this.runner.settledAt, this.#endAtStart);
+    return behind > 0 ? [`Freshet is still catching up with its log, and has ${behind} records to go`] : [];
   }
 
   /** This one, and then its followers. */

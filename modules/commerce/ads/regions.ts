@@ -4,6 +4,8 @@ import { namesOf } from "./name-cubes.ts";
 
 const FIGURES = ["visits", "visitors", "orders", "amount", "payments", "paid_amount"] as const;
 
+const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);
+
 export const regions = report("regions", {
   description: "Each province's or region's figures, by amount. What has no known place is in a row of nulls",
   params: { status, by: z.enum(["province", "region"]).default("province") },
@@ -15,7 +17,7 @@ export const regions = report("regions", {
   async run(context) {
     const rows = await (context.params.by === "province" ? byProvince(context) : byRegion(context));
     const name = (row: Row): string => String(row.province ?? row.region ?? "\uffff");
-    return rows.sort((a, b) => Number(b.amount) - Number(a.amount) || (name(a) < name(b) ? -1 : 1));
+    return rows.sort((a, b) => Number(b.amount) - Number(a.amount) || compare(name(a), name(b)));
   },
 });
 
@@ -39,7 +41,8 @@ async function byProvince(context: Context): Promise<Row[]> {
     provinces.flatMap(({ region_id }) => region_id ?? []),
   );
   const rows = new Map<Row | undefined, Row>();
-  for (const [id, figures] of figuresById) {
+  // Provinces of one name and amount stay in this order, whichever cube answered first.
+  for (const [id, figures] of [...figuresById].sort(([a], [b]) => compare(`${a}`, `${b}`))) {
     const place = provinces.find((province) => province.id === id);
     const row = rows.getOrInsert(place, {
       province: place?.name ?? null,

@@ -25,11 +25,13 @@ export function valueReader(field: string, column: Column, zone: Zone): ValueRea
   return READERS[column.type.kind](refuse, column, zone);
 }
 
+const SMALL_INTEGER = 'typeof value === "number" && (value | 0) === value';
+
 /** Source for the usual case, in which the variable `value` needs no reader: a test, and what it then becomes. */
 export const SHORTCUTS: Partial<Record<ColumnKind, readonly [test: string, result: string]>> = {
-  text: ['typeof value === "string"', "value"],
-  id: ['typeof value === "number" && (value | 0) === value', '"" + value'],
-  integer: ['typeof value === "number" && (value | 0) === value', "value | 0"],
+  text: [`typeof value === "string" || ${SMALL_INTEGER}`, '"" + value'],
+  id: [SMALL_INTEGER, '"" + value'],
+  integer: [SMALL_INTEGER, "value | 0"],
   flag: ['value === "0" || value === "1"', 'value === "1"'],
   time: ["Number.isInteger(value) && value >= 1e10 && value < 1e14 && !dialect.countsWallClock", "value"],
 };

@@ -17,8 +17,11 @@ export interface RunnerParts {
   readonly now: () => number;
 }
 
-/** Unless someone waits for it, a repair begins this long after the last, so that many changes share a search. */
-const REPAIR_PAUSE_MS = 500;
+/**
+ * Unless someone waits for it, a repair begins a while after the last, so that many changes share a search.
+ * Under load a search is slow, and the pause grows with it.
+ */
+const REPAIR_PAUSE = { minMs: 500, maxMs: 5000, perSearchMs: 10 };
 
 /**
  * Runs batches: whatever the log has when the last is done, so small when idle and large under load.
@@ -34,6 +37,7 @@ export class Runner {
   #beginnings: Position;
   #batch: number;
   #saveAsked: PromiseWithResolvers<void> | null = null;
+  #searchBeganMs = 0;
   #nextRepairMs = 0;
   #wake = Promise.withResolvers<void>();
   #stopping = false;
@@ -143,11 +147,7 @@ export class Runner {
     const idle = distance(this.taken.position, run.to) === 0;
     if (!idle) await this.#process(run);
     if (pipeline.repairs.stage === "found") await this.#finishRepair();
-    if (this.#repairDueInMs === 0)
-      this.#watch(
-        pipeline.repairs.search(this.parts.sink, this.#deliveries.all, this.parts.links.notices),
-        () => this.#wake.resolve(),
-      );
+    if (this.#repairDueInMs === 0) this.#beginRepair();
     await checkpoints.tend(this.#deliveries.stored);
     if (this.#saveAsked) await this.#save(this.#saveAsked);
     if (idle) await this.#sleep(Math.min(checkpoints.dueInMs, this.#repairDueInMs));
@@ -179,10 +179,21 @@ export class Runner {
     await this.#deliver(from, owed, tables, { bytes, newestMs: entries.at(-1)?.receivedMs ?? 0 });
   }
 
+  #beginRepair(): void {
+    const { pipeline, sink, links, now } = this.parts;
+    this.#searchBeganMs = now();
+    this.#watch(pipeline.repairs.search(sink, this.#deliveries.all, links.notices), () =>
+      this.#wake.resolve(),
+    );
+  }
+
   async #finishRepair(): Promise<void> {
     const { owed } = this.parts.pipeline.repairs;
     const tables = await this.parts.pipeline.repair();
-    this.#nextRepairMs = this.parts.now() + REPAIR_PAUSE_MS;
+    const { minMs, maxMs, perSearchMs } = REPAIR_PAUSE;
+    const nowMs = this.parts.now();
+    this.#nextRepairMs =
+      nowMs + Math.min(maxMs, Math.max(minMs, perSearchMs * (nowMs - this.#searchBeganMs)));
     if (tables.length > 0) await this.#deliver(this.taken.position, owed, tables, { bytes: 0, newestMs: 0 });
     else this.#advanceOnceDelivered();
   }

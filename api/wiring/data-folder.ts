@@ -2,11 +2,9 @@ import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { FORMAT_VERSION } from "../../modules/runtime/mod.ts";
 import { LevelStore } from "../../modules/state/mod.ts";
 import { SetupError } from "../errors.ts";
-
-/** Covers the manifest, the log's frames, the packed state and the tables' layout. */
-const FORMAT_VERSION = 1;
 
 /** What decides the state and tables that a log gives. */
 export interface Recipe {

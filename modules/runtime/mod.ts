@@ -5,6 +5,7 @@ export { fingerprintOf } from "./fingerprint.ts";
 export { BATCH_BYTES_MAX, type Engine, Generation, type GenerationParts, startEngine } from "./generation.ts";
 export { Overloaded, type Receipt } from "./intake.ts";
 export { LetterBox, type LetterFilter } from "./letter-box.ts";
+export { FORMAT_VERSION } from "./memo.ts";
 export { Progress } from "./progress.ts";
 export { RecoveryError } from "./recovery.ts";
 export * from "./replay.ts";

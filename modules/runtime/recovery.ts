@@ -2,7 +2,7 @@ import { distance, LogGap, type LogReader } from "../ingestion/mod.ts";
 import type { BatchMark } from "../olap/mod.ts";
 import { State, type StateStore } from "../state/mod.ts";
 import { checkpointIn } from "./checkpoints.ts";
-import { memoOf } from "./memo.ts";
+import { FORMAT_VERSION, memoOf } from "./memo.ts";
 
 /** The stored parts disagree, and going on would give wrong answers. */
 export class RecoveryError extends Error {
@@ -16,7 +16,11 @@ export async function openState(
   last: BatchMark | undefined,
   cacheBytesMax: number,
 ): Promise<State> {
-  const { lineage, beginnings } = memoOf(last);
+  const { format, lineage, beginnings } = memoOf(last);
+  if (format !== FORMAT_VERSION)
+    throw new RecoveryError(
+      `The tables have format ${format}, and this Freshet reads ${FORMAT_VERSION}: upgrade it`,
+    );
   let state = await State.open(store, cacheBytesMax);
   const saved = checkpointIn(state);
   const usable =

@@ -3,7 +3,7 @@ import { type Links, Unavailable } from "../links/mod.ts";
 import type { BatchMark, Sink, TableChanges } from "../olap/mod.ts";
 import type { Checkpoint, Checkpoints } from "./checkpoints.ts";
 import { Deliveries, type Input } from "./deliveries.ts";
-import { type Memo, memoOf } from "./memo.ts";
+import { FORMAT_VERSION, type Memo, memoOf } from "./memo.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { Progress } from "./progress.ts";
 
@@ -205,7 +205,13 @@ export class Runner {
     input: Input,
   ): Promise<void> {
     const databases = { ...this.parts.pipeline.routes.chosen };
-    const memo: Memo = { lineage: this.#lineage, beginnings: this.#beginnings, databases, repairs };
+    const memo: Memo = {
+      format: FORMAT_VERSION,
+      lineage: this.#lineage,
+      beginnings: this.#beginnings,
+      databases,
+      repairs,
+    };
     await this.#deliveries.send(
       { number: ++this.#batch, from, to: this.taken.position, memo },
       tables,

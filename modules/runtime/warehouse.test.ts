@@ -142,6 +142,14 @@ describe("at the start", () => {
     expect(await restored.totals()).toEqual([2, 25]);
   });
 
+  test("tables of a later format are refused", async () => {
+    using folder = scratchFolder();
+    const sink = await DuckDbSink.open(join(folder.path, "tables.duckdb"), { memoryBytesMax: 2 ** 28 });
+    await sink.write({ number: 1, from: {}, to: {}, memo: { format: 2 } }, []);
+    await sink.close();
+    expect(await start(folder).catch(String)).toContain("The tables have format 2");
+  });
+
   test("tables that hold more than the log are refused", async () => {
     using folder = scratchFolder();
     await fill(folder, { trimmed: false });

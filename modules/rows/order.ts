@@ -12,7 +12,11 @@ export function compareValues(a: Value, b: Value): number {
 
 /** Shorter ids come first, which puts numbers in numeric order. */
 export function compareIds(a: Value, b: Value): number {
-  return (typeof a === "string" && typeof b === "string" && a.length - b.length) || compareValues(a, b);
+  if (typeof a !== "string" || typeof b !== "string") return compareValues(a, b);
+  // Every state key comes here, and for short text this loop is quicker than a call of `<`.
+  let order = a.length - b.length;
+  for (let at = 0; order === 0 && at < a.length; at++) order = a.charCodeAt(at) - b.charCodeAt(at);
+  return order;
 }
 
 export function orderBy(columns: Shape["columns"], names: readonly string[]): RowOrder {

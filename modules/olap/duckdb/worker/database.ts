@@ -45,7 +45,8 @@ export class LocalDatabase implements Database {
       temp_directory: `${path}.tmp`,
       // One core is the main thread's.
       threads: String(Math.max(1, availableParallelism() - 1)),
-      checkpoint_threshold: `${Math.floor(memoryBytesMax / 6)}B`,
+      // What comes after the last checkpoint is held uncompressed, and read again after a crash.
+      checkpoint_threshold: "32MiB",
       // Merging row groups to drop deleted rows lengthens a checkpoint, so each does little of it.
       max_vacuum_tasks: "1",
       autoinstall_known_extensions: "false",

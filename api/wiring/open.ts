@@ -54,7 +54,7 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
     folder: { path: folder.path, id: manifest.id },
   });
   hold(untilStarted, ods.log);
-  if (!settings.kafka && manifest.generations.some(({ log }) => log !== logId)) {
+  if (!settings.kafka && manifest.generations.some(({ log = logId }) => log !== logId)) {
     logger.warn(
       `${folder.path} has been used with Kafka, but FRESHET_KAFKA_BROKERS is not set: this is another warehouse, on the embedded log`,
     );

@@ -38,6 +38,12 @@ export class Client {
     }
   }
 
+  /** Connects for one job. If the warehouse fails meanwhile, closing throws that cause in place of the job's error. */
+  static async use<T>(settings: Settings, job: (client: Client) => Promise<T>): Promise<T> {
+    const client = await Client.connect(settings);
+    return job(client).finally(client.close);
+  }
+
   async json<Reply>(path: string, body?: string | Uint8Array): Promise<Reply> {
     return (await (await this.call(path, body)).json()) as Reply;
   }

@@ -17,13 +17,10 @@ export function addDeadLetters(program: Command, settings: () => Settings): void
     .option("--origin <prefix>", "only those from this file, folder or topic")
     .action(async ({ replay, ...filter }: Options) => {
       const path = `/v1/dead-letters/${replay ? "replay" : "reasons"}?${new URLSearchParams(filter)}`;
-      const client = await Client.connect(settings());
-      try {
+      await Client.use(settings(), async (client) => {
         const reply = await (await client.call(path, replay ? "" : undefined)).text();
         console.log(replay ? outcomeOf(JSON.parse(reply)) : asTable(JSON.parse(reply)));
-      } finally {
-        await client.close();
-      }
+      });
     });
 }
 

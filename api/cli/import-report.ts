@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import progress from "cli-progress";
 import type { Receipt } from "../../modules/runtime/mod.ts";
 import type { FileImport } from "./import-file.ts";
+import { printable } from "./terminal.ts";
 
 export interface Bar extends Disposable {
   begin(step: string): void;
@@ -20,11 +21,6 @@ export function progressBar(path: string, totalBytes: number): Bar {
   };
   begin("Checking");
   return { begin, show: (bytes) => bar.update(bytes), [Symbol.dispose]: () => bar.stop() };
-}
-
-/** A file's text must not send commands to the terminal. */
-export function printable(text: string): string {
-  return text.replaceAll(/\p{Cc}/gu, " ");
 }
 
 const counted = (count: number): string => count.toLocaleString("en");

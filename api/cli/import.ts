@@ -5,7 +5,8 @@ import { SetupError } from "../errors.ts";
 import type { Settings } from "../settings/settings.ts";
 import { Client } from "./client.ts";
 import { FileImport } from "./import-file.ts";
-import { printable, printOutcome, summaryOf } from "./import-report.ts";
+import { printOutcome, summaryOf } from "./import-report.ts";
+import { printable } from "./terminal.ts";
 
 interface Flags {
   readonly into?: string;
@@ -55,12 +56,9 @@ export function addImport(program: Command, settings: () => Settings): void {
     )
     .action(async (paths: string[], flags: Flags) => {
       const options = optionsIn(flags);
-      const client = await Client.connect(settings());
-      try {
+      await Client.use(settings(), async (client) => {
         process.exitCode = await importFiles(client, paths, flags, options);
-      } finally {
-        await client.close();
-      }
+      });
     });
 }
 

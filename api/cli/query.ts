@@ -1,6 +1,7 @@
 import Table from "cli-table3";
 import type { Settings } from "../settings/settings.ts";
 import { Client } from "./client.ts";
+import { print, printable } from "./terminal.ts";
 
 interface Reply {
   readonly data: readonly Record<string, unknown>[];
@@ -15,16 +16,10 @@ export async function query(settings: Settings, question: string, format: string
     "http://localhost",
   );
   if (format !== "table") url.searchParams.set("format", format);
-  const client = await Client.connect(settings);
-  try {
+  await Client.use(settings, async (client) => {
     const text = await (await client.call(url.pathname + url.search, isJson ? question : undefined)).text();
-    const output = url.searchParams.has("format") ? text : asTable(JSON.parse(text));
-    await new Promise((written) =>
-      process.stdout.write(output.endsWith("\n") ? output : `${output}\n`, written),
-    );
-  } finally {
-    await client.close();
-  }
+    await print(url.searchParams.has("format") ? text : asTable(JSON.parse(text)));
+  });
 }
 
 export function asTable({ data, meta }: Reply): string {
@@ -37,8 +32,6 @@ export function asTable({ data, meta }: Reply): string {
     colAligns,
     style: { compact: true, head: [], border: [] },
   });
-  // A shop's text must not send commands to the terminal.
-  for (const row of data)
-    table.push(Object.values(row).map((value) => String(value ?? "").replaceAll(/\p{Cc}/gu, " ")));
+  for (const row of data) table.push(Object.values(row).map((value) => printable(String(value ?? ""))));
   return table.toString();
 }

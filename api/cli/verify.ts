@@ -1,10 +1,12 @@
 // The commands that need the source database.
+
 import Table from "cli-table3";
 import type { Command } from "commander";
 import type { Difference, Report, TableReport, Totals } from "../../modules/mysql/mod.ts";
 import { SetupError } from "../errors.ts";
 import type { Settings } from "../settings/settings.ts";
 import { Client } from "./client.ts";
+import { print, printable } from "./terminal.ts";
 
 export function addVerify(program: Command, settings: () => Settings): void {
   program
@@ -31,10 +33,9 @@ export function addVerify(program: Command, settings: () => Settings): void {
     });
 }
 
-async function ask<T>(settings: Settings, path: string, tables: readonly string[]): Promise<T> {
+function ask<T>(settings: Settings, path: string, tables: readonly string[]): Promise<T> {
   const named = tables.map((table) => `table=${encodeURIComponent(table)}`).join("&");
-  const client = await Client.connect(settings);
-  try {
+  return Client.use(settings, async (client) => {
     const { endpoints } = await client.json<{ endpoints: string[] }>("/");
     if (!endpoints.some((endpoint) => endpoint.includes("/v1/mysql/")))
       throw new SetupError(
@@ -43,13 +44,7 @@ async function ask<T>(settings: Settings, path: string, tables: readonly string[
     const { data, error } = await client.json<{ data: T; error?: Error }>(`/v1/mysql/${path}${named}`, "");
     if (error) throw new SetupError(error.message);
     return data;
-  } finally {
-    await client.close();
-  }
-}
-
-function print(text: string): Promise<unknown> {
-  return new Promise((written) => process.stdout.write(`${text}\n`, written));
+  });
 }
 
 function showReport({ ok, tables, not_compared }: Report, everyDay: boolean): string {
@@ -80,8 +75,7 @@ function showReport({ ok, tables, not_compared }: Report, everyDay: boolean): st
       ),
     ok ? "The warehouse agrees with the database" : verdict,
   ];
-  // A shop's text must not send commands to the terminal.
-  return [grid.toString(), ...lines.map((line) => line.replaceAll(/\p{Cc}/gu, " "))].join("\n");
+  return [grid.toString(), ...lines.map(printable)].join("\n");
 }
 
 const nameOf = ({ table, stored_as }: TableReport): string => `${table} (${stored_as})`;

@@ -1,4 +1,5 @@
 import { type Context, Hono } from "hono";
+import pLimit from "p-limit";
 import { z } from "zod";
 import { RECORD_BYTES_MAX } from "../../modules/ingestion/mod.ts";
 import { type Answer, parseWith } from "../../modules/query/mod.ts";
@@ -63,12 +64,9 @@ function paramsOf<S extends z.ZodObject>(schema: S, { req }: Context): z.output<
 
 export function deadLetterRoutes(warehouse: Warehouse): Hono {
   const answer = { zone: warehouse.parts.zone, origins: [] };
-  let lastReplay: Promise<unknown> = Promise.resolve();
-  const inTurn = (work: (replay: Replay) => Promise<ReplayReceipt>): Promise<ReplayReceipt> => {
-    const receipt = lastReplay.then(() => warehouse.settled()).then(() => work(new Replay(warehouse)));
-    lastReplay = receipt.catch(() => {});
-    return receipt;
-  };
+  const oneAtATime = pLimit(1);
+  const inTurn = (work: (replay: Replay) => Promise<ReplayReceipt>): Promise<ReplayReceipt> =>
+    oneAtATime(() => warehouse.settled().then(() => work(new Replay(warehouse))));
 
   return new Hono()
     .get("/", (context) => {

@@ -73,10 +73,6 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
     this.stopped.catch(() => {});
   }
 
-  static async open(parts: GenerationParts): Promise<Generation> {
-    return new Generation(parts, await startEngine(parts));
-  }
-
   get isRunning(): boolean {
     return this.#running;
   }

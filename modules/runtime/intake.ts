@@ -1,5 +1,6 @@
 import type { Buffer } from "node:buffer";
 import { setImmediate } from "node:timers/promises";
+import pLimit from "p-limit";
 import type { Arrival, Log, Position, RawRecord, Slices } from "../ingestion/mod.ts";
 import { BODY_BYTES_MAX, BodyTooLarge, readBody, slicesOfBody, unwrap } from "../ingestion/mod.ts";
 import { type Links, Unavailable } from "../links/mod.ts";
@@ -42,7 +43,8 @@ export class Intake {
   #heldBytes = 0;
   #backlogBytes = 0;
   #room = Promise.withResolvers<void>();
-  #inflating: Promise<unknown> = Promise.resolve();
+  /** One body is inflated at a time, since a small one may reach the limit. */
+  readonly #inTurn = pLimit(1);
 
   constructor(private readonly parts: IntakeParts) {}
 
@@ -64,10 +66,7 @@ export class Intake {
       if (full) throw new Overloaded(full.message);
       const received = await readBody(request, hold);
       await this.#waitForRoom(this.parts.patienceMs);
-      // One at a time, since a small body may inflate to the limit.
-      const inflated = this.#inflating.then(() => unwrap(received));
-      this.#inflating = inflated.catch(() => {});
-      const body = await inflated;
+      const body = await this.#inTurn(() => unwrap(received));
       hold(body.length);
       return await this.takeRecords(arrival, cut(body), this.parts.patienceMs);
     } catch (error) {

@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import { Redis, ReplyError } from "ioredis";
+import pLimit from "p-limit";
 import { addressOf, type Link, type Links, ServerError } from "../links/mod.ts";
 import { StateLost, type StateStore, type StateWrite } from "./store.ts";
 
@@ -49,7 +50,7 @@ export class RedisStore implements StateStore {
   #stamp = "0";
   /** What the commit under way leaves. */
   #nextStamp: string | null = null;
-  #committed: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
   #connecting: Promise<void> | null = null;
 
   private constructor(
@@ -180,12 +181,6 @@ export class RedisStore implements StateStore {
     this.options.links.notices.warn(
       `${this.link.name} may evict Freshet's state, which then takes a replay of the log: set maxmemory-policy to noeviction`,
     );
-  }
-
-  #inTurn(work: () => Promise<void>): Promise<void> {
-    const done = this.#committed.then(work);
-    this.#committed = done.catch(() => {});
-    return done;
   }
 
   #persist<T>(work: () => Promise<T>): Promise<T> {

@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import pLimit from "p-limit";
 import { Cursor, PARTITION } from "./cursor.ts";
 import { Followers } from "./followers.ts";
 import { compressEntry, countOf, frameOf, sizeOf } from "./frame.ts";
@@ -31,7 +32,7 @@ export class DiskLog implements Log {
   readonly #cursor: Cursor;
   readonly #followers: Followers;
   #group: { readonly pending: Pending[]; readonly written: Promise<Position> } | null = null;
-  #lastTask: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
   #segmentBeganMs = -Infinity;
   readonly #listeners = new Set<() => void>();
 
@@ -97,12 +98,6 @@ export class DiskLog implements Log {
 
   close(): Promise<void> {
     return this.#inTurn(() => this.segments.close());
-  }
-
-  #inTurn<T>(task: () => Promise<T>): Promise<T> {
-    const result = this.#lastTask.then(task);
-    this.#lastTask = result.catch(() => {});
-    return result;
   }
 
   async #write(pending: readonly Pending[]): Promise<Position> {

@@ -4,7 +4,8 @@ import { scratchDatabase } from "../../../test/e2e/support/clickhouse.ts";
 import { service } from "../../../test/e2e/support/services.ts";
 import { times } from "../../../test/exactness/random.ts";
 import { DAY_MS, TIME_MAX_MS, TIME_MIN_MS, Zone } from "../../calendar/mod.ts";
-import { change, inserts, mark, plan, sinkContract, thing } from "../sink.contract.ts";
+import { sinkContract } from "../sink.contract.ts";
+import { change, inserts, mark, plan, thing } from "../things.contract.ts";
 
 const { url } = await service("clickhouse");
 const THINGS = { ...plan().table, grain: "one row per thing's id" };

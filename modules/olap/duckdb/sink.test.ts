@@ -2,7 +2,8 @@ import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { randomFrom, times } from "../../../test/exactness/random.ts";
 import { scratchFolder } from "../../../test/support/warehouse.ts";
-import { inserts, mark, plan, sinkContract, thing } from "../sink.contract.ts";
+import { sinkContract } from "../sink.contract.ts";
+import { inserts, mark, plan, thing } from "../things.contract.ts";
 import { DuckDbSink } from "./sink.ts";
 
 const open = (place, options) =>

@@ -9,7 +9,7 @@ import { Zone } from "../../calendar/mod.ts";
 import { GRAINS } from "../../model/mod.ts";
 import { and, isNull, not, or } from "../../query/mod.ts";
 import { DuckDbSink } from "../duckdb/sink.ts";
-import { field, grouped, inserts, mark, plan, total } from "../sink.contract.ts";
+import { field, grouped, inserts, mark, plan, total } from "../things.contract.ts";
 
 const ODD = { ...plan().table, name: "odd" };
 const MANY = { ...plan().table, name: "many", columns: {} };

@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { eventually, FLAVORS, namespaceIn } from "../../../test/e2e/support/elasticsearch.ts";
 import { service } from "../../../test/e2e/support/services.ts";
 import { Links } from "../../links/mod.ts";
-import { inserts, mark, plan, thing } from "../sink.contract.ts";
+import { inserts, mark, plan, thing } from "../things.contract.ts";
 
 const THINGS = plan().table;
 const dated = (id) => thing(id, { time: Date.parse("2020-12-04") });

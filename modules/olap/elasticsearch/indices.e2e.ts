@@ -5,7 +5,7 @@ import { service } from "../../../test/e2e/support/services.ts";
 import { times } from "../../../test/exactness/random.ts";
 import { Zone } from "../../calendar/mod.ts";
 import { Links } from "../../links/mod.ts";
-import { change, inserts, mark, plan, thing } from "../sink.contract.ts";
+import { change, inserts, mark, plan, thing } from "../things.contract.ts";
 
 const THINGS = plan().table;
 const zone = new Zone("Asia/Shanghai");

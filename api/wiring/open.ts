@@ -12,12 +12,10 @@ import { createApp } from "../http/app.ts";
 import type { Settings } from "../settings/settings.ts";
 import { DataFolder } from "./data-folder.ts";
 import type { Extension } from "./extension.ts";
-import { openFiles } from "./files.ts";
+import { EXTENSIONS } from "./extensions.ts";
 import { loadModel } from "./load-model.ts";
-import { openMysql } from "./mysql.ts";
 import { openOds } from "./ods.ts";
 import { generationOf, openSink, openStore, type Place } from "./place.ts";
-import { openRoutes } from "./routes.ts";
 
 export interface Freshet {
   readonly app: Hono;
@@ -85,7 +83,7 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
   holdRunning(warehouse);
 
   const extensions: Extension[] = [];
-  for (const open of [openRoutes, openFiles, openMysql]) {
+  for (const open of EXTENSIONS) {
     const extension = await open({ settings, warehouse, control, place, logId });
     if (extension) extensions.push(holdRunning(extension));
   }

@@ -5,7 +5,6 @@ import {
   originsOf,
   type Query,
   type Report,
-  ReportError,
   type ReportRow,
   type Row,
   type TableSpec,
@@ -14,7 +13,7 @@ import { QueryError } from "./errors.ts";
 import { QUERY_TIMEOUT_MS, RESULT_ROWS_MAX, RESULT_VALUES_MAX } from "./limits.ts";
 import { columnsOf, leavesOf, type Plan } from "./plan.ts";
 import { planQuery } from "./planner.ts";
-import { readReportRequest } from "./report-request.ts";
+import { runReport } from "./reports.ts";
 
 /** Rows of stored values, and what is needed to show them. */
 export interface Answer<R extends ReportRow = ReportRow> {
@@ -45,33 +44,14 @@ export class Answers {
     return withDeadline(abandoned, (signal) => this.#ask(query, signal));
   }
 
-  async report(report: Report, given: Record<string, string>, abandoned: AbortSignal): Promise<Answer> {
-    const { zone } = this;
-    const { params, period, limit } = readReportRequest(report, given, zone, this.now());
-    const origins = new Set<string>();
-    const rows = await withDeadline(abandoned, (signal) => {
-      const ask = async (query: Query): Promise<Row[]> => {
-        const answer = await this.#ask(query, signal);
-        for (const origin of answer.origins) origins.add(origin);
-        const names = Object.keys(answer.columns).map(
-          (name) => [name.slice(name.indexOf(".") + 1), name] as const,
-        );
-        return answer.rows.map((row) =>
-          Object.fromEntries(names.map(([short, name]) => [short, row[name] ?? null])),
-        );
-      };
-      return report.run({ params, period, limit, calendar: zone, ask });
-    }).catch((error: unknown) => {
-      throw error instanceof ReportError ? new QueryError("invalid_parameter", error.message) : error;
-    });
-    const columns = typeof report.columns === "function" ? report.columns(params) : report.columns;
-    return {
-      columns: Object.fromEntries(Object.entries(columns).map(([name, { type }]) => [name, type])),
-      rows: rows.slice(0, limit),
-      zone,
-      origins: [...origins],
-      meta: { from: zone.format(period.fromMs), to: zone.format(period.toMs - 1) },
-    };
+  report(report: Report, given: Record<string, string>, abandoned: AbortSignal): Promise<Answer> {
+    return withDeadline(abandoned, (signal) =>
+      runReport(report, given, {
+        zone: this.zone,
+        nowMs: this.now(),
+        ask: (query) => this.#ask(query, signal),
+      }),
+    );
   }
 
   async #ask(query: Query, signal: AbortSignal): Promise<Answer<Row>> {

@@ -1,0 +1,7 @@
+import type { OpenExtension } from "./extension.ts";
+import { openFiles } from "./files.ts";
+import { openMysql } from "./mysql.ts";
+import { openRoutes } from "./routes.ts";
+
+/** In the order that they open. Routes come first, since the others may read routed tables. */
+export const EXTENSIONS: readonly OpenExtension[] = [openRoutes, openFiles, openMysql];

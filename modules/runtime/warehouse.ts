@@ -54,6 +54,11 @@ export class Warehouse extends Generation<WarehouseParts> {
     return this.#isReady && this.isRunning;
   }
 
+  /** The tables were built by other logic than the model's. */
+  get isOutdated(): boolean {
+    return false;
+  }
+
   override get warnings(): readonly string[] {
     const behind = distance(this.runner.settledAt, this.#endAtStart);
     return behind > 0 ? [`Freshet is still catching up with its log, and has ${behind} records to go`] : [];

@@ -3,7 +3,7 @@ import type { Zone } from "../calendar/mod.ts";
 import type { Outlet, Publication } from "../ingestion/mod.ts";
 import type { Row, TableSchema } from "../model/mod.ts";
 import { jsonRows, type Plan } from "../query/mod.ts";
-import type { BatchMark, Sink, TableChanges } from "./sink.ts";
+import type { BatchMark, Sink, TableChanges, Translation } from "./sink.ts";
 
 /** More batches than a crash can keep from the sink. */
 const SLOTS = 2000;
@@ -88,6 +88,14 @@ export class PublishingSink implements Sink {
 
   count(plan: Plan, signal?: AbortSignal): Promise<number> {
     return this.sink.count(plan, signal);
+  }
+
+  translate(plan: Plan, signal?: AbortSignal): Promise<Translation> {
+    return this.sink.translate(plan, signal);
+  }
+
+  bytesOf(table: TableSchema): Promise<number | null> {
+    return this.sink.bytesOf(table);
   }
 
   close(): Promise<void> {

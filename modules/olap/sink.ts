@@ -1,8 +1,8 @@
 import type { Zone } from "../calendar/mod.ts";
 import type { Position } from "../ingestion/mod.ts";
 import type { Links } from "../links/mod.ts";
-import type { TableSchema } from "../model/mod.ts";
-import type { PlanRunner } from "../query/mod.ts";
+import type { TableSchema, Value } from "../model/mod.ts";
+import type { Plan, PlanRunner } from "../query/mod.ts";
 import type { Change } from "../rows/mod.ts";
 
 /** Fixes a batch: its rows are what the log gives between these positions. */
@@ -25,6 +25,16 @@ export interface TableChanges {
   readonly changes: readonly Change[];
 }
 
+/** What a plan becomes. */
+export type Translation =
+  | {
+      readonly language: "sql";
+      readonly sql: string;
+      /** For `$1`, `$2` and so on. A hash is a bigint. */
+      readonly parameters: readonly (Value | readonly Value[])[];
+    }
+  | { readonly language: "dsl"; readonly index: string; readonly searches: readonly object[] };
+
 /**
  * The sink port. It has one writer, whose batches are stored in the order of its calls.
  * Text is well-formed and never begins with a byte order mark. A cancelled query rejects with the reason of its signal.
@@ -35,6 +45,10 @@ export interface Sink extends PlanRunner {
   readonly writesInFlightMax: number;
   /** Creates the tables that are missing. */
   prepare(tables: readonly TableSchema[]): Promise<void>;
+  /** Where one search depends on the answer to another, the first few are run to find out. */
+  translate(plan: Plan, signal?: AbortSignal): Promise<Translation>;
+  /** What a table takes on disk, with rows that have been replaced since. Null if tables share one file. */
+  bytesOf(table: TableSchema): Promise<number | null>;
   /** The last batches, in order, which may be stored in part. All before them are stored whole, and none after. */
   lastBatches(): Promise<BatchMark[]>;
   /**
@@ -44,6 +58,8 @@ export interface Sink extends PlanRunner {
   write(mark: BatchMark, tables: readonly TableChanges[]): Promise<void>;
   /** Resolves once every batch written is durable. Until then a crash may lose the last ones, whole. */
   sync?(): Promise<void>;
+  /** For an embedded sink: copies every batch written so far, and none in part, to a path that it can be opened at. */
+  copyTo?(path: string): Promise<void>;
   /** For a sink on a server: removes the prepared tables and their batches. Only `close` may follow. */
   drop?(): Promise<void>;
   /** Batches after `lastBatches` that it does not have, but that others have seen. Recovery cuts them as before. */

@@ -55,6 +55,14 @@ export class Catalog {
     }
   }
 
+  async bytesOf(table: string): Promise<number> {
+    const { server, layout } = this;
+    const [[bytes] = []] = await server.select(
+      `SELECT total_bytes FROM system.tables WHERE database = ${literal(layout.database)} AND name = ${literal(layout.storedName(table))}`,
+    );
+    return Number(bytes ?? 0);
+  }
+
   async drop(): Promise<void> {
     const { layout } = this;
     for (const [name, { select }] of await this.#list()) {

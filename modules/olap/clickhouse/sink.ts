@@ -2,7 +2,7 @@ import { ServerError } from "../../links/mod.ts";
 import type { Row, TableSchema } from "../../model/mod.ts";
 import type { Plan } from "../../query/mod.ts";
 import { Flushes } from "../flushes.ts";
-import type { BatchMark, ServerSinkOptions, Sink, TableChanges } from "../sink.ts";
+import type { BatchMark, ServerSinkOptions, Sink, TableChanges, Translation } from "../sink.ts";
 import { compile, compileCount, rowReader } from "../sql/compiler.ts";
 import { Block, type BlockFormat, blockFormat } from "./block.ts";
 import { Catalog } from "./catalog.ts";
@@ -96,6 +96,14 @@ export class ClickHouseSink implements Sink {
   async count(plan: Plan, signal?: AbortSignal): Promise<number> {
     const [[count] = []] = await this.#answer(compileCount(plan, this.#dialect), signal);
     return Number(count);
+  }
+
+  async translate(plan: Plan): Promise<Translation> {
+    return { language: "sql", sql: compile(plan, this.#dialect), parameters: [] };
+  }
+
+  bytesOf({ name }: TableSchema): Promise<number> {
+    return this.server.attempt(() => this.catalog.bytesOf(name));
   }
 
   /** Removes this generation's tables, views and marks. All that is left to do then is to close. */

@@ -58,6 +58,8 @@ export interface Database {
   /** Gives rows as arrays of values. `ticket` lets the caller cancel it. */
   select(statement: Statement, ticket: number): Promise<unknown[][]>;
   cancel(ticket: number): Promise<void>;
+  /** Copies the file as it is between two commits. */
+  copyTo(path: string): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -34,6 +34,20 @@ test("a query that is under way is stopped when it is cancelled", async () => {
   expect(await outcome).toBe("cancelled");
 });
 
+test("a copy has the batches written before it, and none written after", async () => {
+  using folder = scratchFolder();
+  await using sink = await filled([thing(1, { label: "a" })]);
+  await sink.copyTo(join(folder.path, "tables.duckdb"));
+  await sink.write(mark(2), inserts([thing(2)]));
+  await sink.sync();
+  const copy = await open(folder.path);
+  expect([await copy.query(plan()), await copy.lastBatches()]).toEqual([
+    [thing(1, { label: "a" })],
+    [mark(1)],
+  ]);
+  await copy.close();
+});
+
 test("a batch that fails is not stored in part, and syncing again does not claim that it is", async () => {
   using folder = scratchFolder();
   const sink = await open(folder.path);

@@ -1,7 +1,7 @@
 import pRetry from "p-retry";
 import type { Row, TableSchema } from "../../model/mod.ts";
 import { type Plan, QueryError } from "../../query/mod.ts";
-import type { BatchMark, Sink, TableChanges } from "../sink.ts";
+import type { BatchMark, Sink, TableChanges, Translation } from "../sink.ts";
 import { compile, compileCount, rowReader } from "../sql/compiler.ts";
 import { blockMaker, bytesIn } from "./blocks.ts";
 import { DuckDbDialect } from "./dialect.ts";
@@ -91,6 +91,21 @@ export class DuckDbSink implements Sink {
     const dialect = new DuckDbDialect();
     const [[count] = []] = await this.#select(dialect.statement(compileCount(plan, dialect)), signal);
     return Number(count);
+  }
+
+  async translate(plan: Plan): Promise<Translation> {
+    const dialect = new DuckDbDialect();
+    const { sql, parameters } = dialect.statement(compile(plan, dialect));
+    return { language: "sql", sql, parameters };
+  }
+
+  async bytesOf(): Promise<null> {
+    return null;
+  }
+
+  async copyTo(path: string): Promise<void> {
+    await this.sync();
+    await this.remote("copyTo", [path]);
   }
 
   close(): Promise<void> {

@@ -1,7 +1,8 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Row, TableSchema } from "../../model/mod.ts";
 import type { Plan } from "../../query/mod.ts";
 import { Flushes } from "../flushes.ts";
-import type { BatchMark, ServerSinkOptions, Sink, TableChanges } from "../sink.ts";
+import type { BatchMark, ServerSinkOptions, Sink, TableChanges, Translation } from "../sink.ts";
 import { Aliases } from "./aliases.ts";
 import { Cluster } from "./cluster.ts";
 import { itemMaker } from "./documents.ts";
@@ -14,6 +15,9 @@ import { type PeriodLength, Periods } from "./periods.ts";
 import { Searcher } from "./search/searcher.ts";
 import { Strays } from "./strays.ts";
 import { type Batch, Writer } from "./writer.ts";
+
+/** Later searches mostly ask for further pages. */
+const SEARCHES_SHOWN_MAX = 5;
 
 export interface ElasticsearchOptions extends ServerSinkOptions {
   /** How much time each new index holds. */
@@ -85,6 +89,28 @@ export class ElasticsearchSink implements Sink {
 
   count(plan: Plan, signal?: AbortSignal): Promise<number> {
     return new Searcher(this.parts, this.#strays, signal).count(plan);
+  }
+
+  async translate(plan: Plan, signal?: AbortSignal): Promise<Translation> {
+    const searches: object[] = [];
+    const enough = new AbortController();
+    const note = (search: object): void => {
+      const isNew = !searches.some((known) => isDeepStrictEqual(known, search));
+      if (isNew && !enough.signal.aborted && searches.push(search) === SEARCHES_SHOWN_MAX) enough.abort();
+    };
+    const stop = AbortSignal.any([enough.signal, ...(signal ? [signal] : [])]);
+    await new Searcher(this.parts, this.#strays, stop, note).query(plan).catch((error: unknown) => {
+      if (!enough.signal.aborted) throw error;
+    });
+    return { language: "dsl", index: this.parts.names.index(plan.table.name, "*"), searches };
+  }
+
+  async bytesOf({ name }: TableSchema): Promise<number> {
+    const { cluster, names } = this.parts;
+    const { _all } = await cluster.link.attempt(() =>
+      cluster.client.indices.stats({ index: names.index(name, "*"), metric: "store" }),
+    );
+    return _all.primaries?.store?.size_in_bytes ?? 0;
   }
 
   /** Removes all that this generation has in the cluster. Only `close` may follow. */

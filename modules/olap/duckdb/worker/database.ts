@@ -1,3 +1,5 @@
+import { constants, existsSync } from "node:fs";
+import { copyFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { type DuckDBConnection, DuckDBInstance, type DuckDBPendingResult } from "@duckdb/node-api";
 import pLimit from "p-limit";
@@ -30,6 +32,7 @@ export class LocalDatabase implements Database {
   #waitingBytes = 0;
 
   private constructor(
+    private readonly path: string,
     private readonly instance: DuckDBInstance,
     onFile: DuckDBConnection,
     inMemory: DuckDBConnection,
@@ -55,7 +58,7 @@ export class LocalDatabase implements Database {
     const onFile = await instance.connect();
     const options = `STORAGE_VERSION 'v2.0.0', ROW_GROUP_SIZE ${ROW_GROUP_ROWS}`;
     await onFile.run(`ATTACH ${literal(path)} AS ${CATALOG} (${options}); USE ${CATALOG}`);
-    return new LocalDatabase(instance, onFile, await instance.connect());
+    return new LocalDatabase(path, instance, onFile, await instance.connect());
   }
 
   prepare(tables: readonly TableSchema[]): Promise<void> {
@@ -86,6 +89,14 @@ export class LocalDatabase implements Database {
 
   async cancel(ticket: number): Promise<void> {
     for (const running of this.#running.values()) if (running.ticket === ticket) running.controller.abort();
+  }
+
+  /** Only a commit changes the file or its write-ahead log. Writes go on in memory meanwhile. */
+  copyTo(path: string): Promise<void> {
+    return this.#inOrder(async () => {
+      for (const suffix of ["", ".wal"].filter((suffix) => existsSync(this.path + suffix)))
+        await copyFile(this.path + suffix, path + suffix, constants.COPYFILE_FICLONE);
+    });
   }
 
   async close(): Promise<void> {

@@ -21,6 +21,7 @@ export class Searcher {
     private readonly parts: Parts,
     private readonly strays: Strays,
     private readonly signal: AbortSignal | undefined,
+    private readonly onSearch?: (request: object) => void,
   ) {}
 
   query(plan: Plan): Promise<Row[]> {
@@ -44,7 +45,7 @@ export class Searcher {
   #read<T>(plan: Plan, work: (reading: Reading) => Promise<T>): Promise<T> {
     const { table, grouped, totals } = plan;
     const where = grouped ? plan.where : and(plan.where, onColumns(plan.having, totals));
-    const view = new View(this.parts, table, spanWhere(where, table.time), this.signal);
+    const view = new View(this.parts, table, spanWhere(where, table.time), this.signal, this.onSearch);
     const takesSeveral =
       (grouped && totals.some(({ aggregate }) => aggregate === "countDistinct")) ||
       leavesOf(where).some((leaf) => "text" in leaf);

@@ -37,6 +37,7 @@ export class View {
     table: TableSchema,
     { fromMs, toMs }: Span,
     private readonly signal: AbortSignal | undefined,
+    private readonly onSearch?: (request: object) => void,
   ) {
     const periods = [...parts.ledger.periodsOf(table.name).keys()].filter((period) => {
       const span = parts.periods.span(period);
@@ -60,6 +61,7 @@ export class View {
   }
 
   async search<Aggregations = never>(request: estypes.SearchRequest): Promise<Reply<Aggregations>> {
+    this.onSearch?.(request);
     if (this.#places.length === 0) return { hits: [], total: 0, aggregations: undefined };
     const id = this.#pointInTime;
     if (!id && this.#searched) throw new NotPinned();

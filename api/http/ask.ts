@@ -1,56 +1,62 @@
-import { Hono } from "hono";
-import { isObject, nestsDeeperThan, parseCarefully } from "../../modules/ingestion/mod.ts";
-import {
-  parseQuery,
-  QUERY_BYTES_MAX,
-  QUERY_NESTING_MAX,
-  QueryError,
-  suggest,
-} from "../../modules/query/mod.ts";
+import { type Context, Hono } from "hono";
+import { z } from "zod";
+import type { Query } from "../../modules/model/mod.ts";
+import { QUERY_BYTES_MAX, querySchema, suggest } from "../../modules/query/mod.ts";
 import { askAcross, type Warehouse } from "../../modules/runtime/mod.ts";
 import type { Extension } from "../wiring/extension.ts";
+import { endpoint } from "./endpoint.ts";
 import { ApiError } from "./errors.ts";
-import { describeWarehouse } from "./meta.ts";
-import { reply } from "./reply.ts";
+import { describeWarehouse, metaSchema } from "./meta.ts";
+import { queryInBody, queryInUrl, queryParameters } from "./query-text.ts";
+import { ANSWERS, reply } from "./reply.ts";
 import { limitedTo } from "./requests.ts";
+
+const reportParameters = z.looseObject({
+  ...queryParameters.pick({ date: true, from: true, to: true, limit: true }).shape,
+  ...ANSWERS.query.shape,
+});
 
 export function askRoutes(warehouse: Warehouse, extensions: readonly Extension[]): Hono {
   const { answers, parts } = warehouse;
-  return new Hono()
-    .get("/meta", (context) => context.json(describeWarehouse(warehouse)))
-    .post("/query", limitedTo(QUERY_BYTES_MAX, "A query"), async (context) => {
-      const query = parseQuery(queryIn(await context.req.text()));
-      return reply(context, warehouse, () => askAcross(warehouse, query, context.req.raw.signal), extensions);
-    })
-    .get("/bi/:path{.+}", (context) => {
-      const path = context.req.param("path");
-      const report = parts.model.reports.find((known) => known.path === path);
-      if (!report) {
-        const paths = parts.model.reports.map((known) => known.path);
-        throw new ApiError(404, "unknown_report", `There is no report ${path}. ${suggest(path, paths)}`);
-      }
-      const given = Object.entries(context.req.queries()).filter(([name]) => name !== "format");
-      const params = Object.fromEntries(given.map(([name, values]) => [name, String(values)]));
-      return reply(
-        context,
-        warehouse,
-        () => answers.report(report, params, context.req.raw.signal),
-        extensions,
-      );
-    });
-}
+  const ask = (context: Context, query: Query): Promise<Response> =>
+    reply(context, warehouse, () => askAcross(warehouse, query, context.req.raw.signal), extensions);
 
-/** Cube's clients wrap the query as `{"query": ...}`. */
-function queryIn(text: string): unknown {
-  if (nestsDeeperThan(QUERY_NESTING_MAX, text))
-    throw new QueryError("invalid_query", `A query may nest at most ${QUERY_NESTING_MAX} levels deep`);
-  try {
-    const json = parseCarefully(text);
-    return isObject(json) && Object.keys(json).join() === "query" ? json.query : json;
-  } catch (error) {
-    throw new QueryError(
-      "invalid_query",
-      `The body must be a query in JSON: ${(error as Error).message.slice(0, 200)}`,
+  return new Hono()
+    .get(
+      "/meta",
+      endpoint({ scope: "read", summary: "List the cubes, reports and sources", reply: metaSchema }),
+      (context) => context.json(describeWarehouse(warehouse)),
+    )
+    .post(
+      "/query",
+      endpoint({ ...ANSWERS, scope: "read", summary: "Answer a query in Cube's format", body: querySchema }),
+      limitedTo(QUERY_BYTES_MAX, "A query"),
+      async (context) => ask(context, queryInBody(await context.req.text())),
+    )
+    .get(
+      "/query",
+      endpoint({
+        ...ANSWERS,
+        scope: "read",
+        summary: "Answer a query in the URL, with filters such as orders.region=a and orders.amount.gt=10",
+        query: z.looseObject({ ...queryParameters.shape, ...ANSWERS.query.shape }),
+      }),
+      (context) => ask(context, queryInUrl(new URL(context.req.url).searchParams)),
+    )
+    .get(
+      "/bi/:report{.+}",
+      endpoint({ ...ANSWERS, scope: "read", summary: "Run a report", query: reportParameters }),
+      (context) => {
+        const path = context.req.param("report");
+        const report = parts.model.reports.find((known) => known.path === path);
+        if (!report) {
+          const paths = parts.model.reports.map((known) => known.path);
+          throw new ApiError(404, "unknown_report", `There is no report ${path}. ${suggest(path, paths)}`);
+        }
+        const given = Object.entries(context.req.queries()).filter(([name]) => name !== "format");
+        const params = Object.fromEntries(given.map(([name, values]) => [name, String(values)]));
+        const run = () => answers.report(report, params, context.req.raw.signal);
+        return reply(context, warehouse, run, extensions);
+      },
     );
-  }
 }

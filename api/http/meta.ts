@@ -14,6 +14,29 @@ const MEMBER_TYPES: Record<ColumnKind, string> = {
   date: "time",
 };
 
+const member = z.looseObject({ name: z.string(), type: z.string(), scale: z.int().optional() });
+
+export const metaSchema = z.looseObject({
+  cubes: z.array(
+    z.looseObject({
+      name: z.string(),
+      description: z.string(),
+      table: z.string(),
+      measures: z.array(member.extend({ aggType: z.string() })),
+      dimensions: z.array(member),
+    }),
+  ),
+  reports: z.array(
+    z.looseObject({
+      path: z.string(),
+      description: z.string(),
+      parameters: z.record(z.string(), z.unknown()),
+    }),
+  ),
+  sources: z.array(z.looseObject({ name: z.string(), kind: z.string(), tables: z.array(z.string()) })),
+  timezone: z.string(),
+});
+
 export function describeWarehouse({ parts, generations, sourceTables }: Warehouse): object {
   const { reports, sources } = parts.model;
   return {

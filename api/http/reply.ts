@@ -1,11 +1,22 @@
 import type { Context } from "hono";
-import { fullNameOf } from "../../modules/model/mod.ts";
+import { z } from "zod";
 import { type Answer, csv, jsonRows } from "../../modules/query/mod.ts";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
 import type { Extension } from "../wiring/extension.ts";
 import { ApiError } from "./errors.ts";
+import { freshnessNow, freshnessSchema, setFreshnessHeaders } from "./freshness.ts";
 
-const FORMATS = ["json", "csv", "ndjson"];
+const FORMATS = ["json", "csv", "ndjson"] as const;
+
+/** What the `endpoint` of a route that uses `reply` has in common with all such. */
+export const ANSWERS = {
+  query: z.object({ format: z.enum(FORMATS).optional() }),
+  reply: z.object({
+    data: z.array(z.record(z.string(), z.unknown())),
+    meta: z.looseObject({ timezone: z.string(), ...freshnessSchema.shape }),
+  }),
+  produces: ["text/csv", "application/x-ndjson"],
+};
 
 /** Answers in the format asked for, and says how fresh and how complete the answer is. */
 export async function reply(
@@ -14,44 +25,17 @@ export async function reply(
   ask: () => Promise<Answer>,
   extensions: readonly Extension[] = [],
 ): Promise<Response> {
-  const format = context.req.query("format") || "json";
-  if (!FORMATS.includes(format))
-    throw new ApiError(400, "invalid_parameter", `format must be one of ${FORMATS.join(", ")}`);
-  // Taken first, since the answer may miss whatever was under way by then.
-  const standings = warehouse.generations.map((generation) => ({
-    tables: generation.parts.model.sourceTables.map(fullNameOf),
-    lagMs: generation.lagMs,
-    received: generation.pipeline.statistics.counts("received"),
-    warnings: generation.warnings,
-  }));
-  const allArrears = extensions.flatMap((extension) => extension.arrears?.() ?? []);
+  const format = FORMATS.find((known) => known === (context.req.query("format") || "json"));
+  if (!format) throw new ApiError(400, "invalid_parameter", `format must be one of ${FORMATS.join(", ")}`);
+  const freshnessOf = freshnessNow(warehouse, extensions);
   const answer = await ask();
-  const arrears = allArrears.filter(({ origin }) => answer.origins.includes(origin));
-  const standingOf = (origin: string): (typeof standings)[number] | undefined =>
-    standings.find(({ tables }) => tables.includes(origin)) ?? standings[0];
-  const used =
-    answer.origins.length > 0
-      ? [...new Set(answer.origins.flatMap((origin) => standingOf(origin) ?? []))]
-      : standings;
-  const lagSeconds = Math.max(...[...used, ...arrears].map(({ lagMs }) => lagMs)) / 1000;
-  const warnings = answer.origins
-    .filter((origin) => !Object.hasOwn(standingOf(origin)?.received ?? {}, origin))
-    .map((origin) => `${origin.replace(/.*\//, "")} has never been received, so it counts as empty`);
-  if (answer.origins.length > 0) warnings.push(...used.flatMap((standing) => standing.warnings));
-  warnings.push(...new Set(arrears.map(({ warning }) => warning)));
-
-  context.header("Cache-Control", "no-store");
-  context.header("Freshet-Lag-Seconds", String(lagSeconds));
-  if (warnings.length > 0)
-    context.header("Freshet-Warnings", warnings.join("; ").replaceAll(/[^ -~]+/g, encodeURIComponent));
+  const freshness = freshnessOf(answer.origins);
+  setFreshnessHeaders(context, freshness);
   if (format === "csv") return context.body(csv(answer), 200, { "Content-Type": "text/csv; charset=utf-8" });
   const data = jsonRows(answer);
   if (format === "ndjson") {
     const lines = data.map((row) => `${JSON.stringify(row)}\n`).join("");
     return context.body(lines, 200, { "Content-Type": "application/x-ndjson; charset=utf-8" });
   }
-  return context.json({
-    data,
-    meta: { ...answer.meta, timezone: answer.zone.timezone, lag_seconds: lagSeconds, warnings },
-  });
+  return context.json({ data, meta: { ...answer.meta, timezone: answer.zone.timezone, ...freshness } });
 }

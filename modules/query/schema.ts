@@ -67,7 +67,7 @@ const queryFields = z.strictObject({
   renewQuery: z.boolean().optional(),
 });
 
-const querySchema: z.ZodType<Query> = queryFields;
+export const querySchema: z.ZodType<Query> = queryFields;
 
 const KEYS = [queryFields, filterFields, timeDimension].flatMap((schema) => Object.keys(schema.shape));
 

@@ -49,9 +49,12 @@ test("status and metrics tell how far the stream has come", async () => {
 
 test("an unknown path or method is an error in the usual form", async () => {
   await using shop = await openWarehouse();
-  await expect(shop.get("/v1/query")).rejects.toThrow(
-    "405 There is no GET /v1/query. Did you mean POST /v1/query?",
-  );
+  await expect(shop.put("/v1/query")).resolves.toEqual({
+    error: {
+      code: "method_not_allowed",
+      message: expect.stringContaining("There is no PUT /v1/query. Did you mean"),
+    },
+  });
   await expect(shop.get("/v1/stats")).rejects.toThrow(
     "404 There is no GET /v1/stats. Did you mean GET /v1/status?",
   );

@@ -2,6 +2,7 @@ import type { Context, MiddlewareHandler } from "hono";
 import { routePath } from "hono/route";
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
+import type { Extension } from "../wiring/extension.ts";
 import { statusOf } from "./status.ts";
 
 type Reading = readonly [
@@ -22,7 +23,10 @@ export class Metrics {
     registers: [this.#requests],
   });
 
-  constructor(private readonly warehouse: Warehouse) {}
+  constructor(
+    private readonly warehouse: Warehouse,
+    private readonly extensions: readonly Extension[] = [],
+  ) {}
 
   readonly timeRequests: MiddlewareHandler = async (context, next) => {
     const stop = this.#seconds.startTimer();
@@ -41,11 +45,12 @@ export class Metrics {
   }
 
   async #readings(): Promise<Reading[]> {
-    const status = await statusOf(this.warehouse);
+    const status = await statusOf(this.warehouse, this.extensions);
     const watermarks = Object.entries(status.watermarks).map(([source, time]) => [
       source,
       Date.parse(time) / 1000,
     ]);
+    const written = Object.entries(status.tables).map(([table, { rows_written }]) => [table, rows_written]);
     const { user, system } = process.cpuUsage();
     return [
       [Gauge, "freshet_lag_seconds", "Age of the oldest record not yet queryable", status.lag_seconds],
@@ -80,6 +85,13 @@ export class Metrics {
       ],
       [Counter, "freshet_batches_total", "Batches written to the sink", status.batches],
       [Counter, "freshet_received_total", "Events and rows received, repeats too", status.received, "origin"],
+      [
+        Counter,
+        "freshet_rows_written_total",
+        "Upserts and deletes, repeats too",
+        Object.fromEntries(written),
+        "table",
+      ],
       [Counter, "freshet_skipped_total", "Messages that hold no rows", status.skipped, "kind"],
       [
         Counter,

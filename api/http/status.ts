@@ -1,38 +1,45 @@
 import { Hono } from "hono";
+import { z } from "zod";
 import type { Tally } from "../../modules/layering/mod.ts";
 import { LetterBox, type Warehouse } from "../../modules/runtime/mod.ts";
 import type { Extension } from "../wiring/extension.ts";
+import { endpoint } from "./endpoint.ts";
 
-export interface Status {
-  readonly ready: boolean;
-  readonly lag_seconds: number;
-  readonly lag_records: number;
-  readonly watermarks: Record<string, string>;
-  readonly waiting_join_rows: Record<string, number>;
-  readonly pending_repairs: number;
-  /** Null while the sink is down. */
-  readonly dead_letters: number | null;
-  readonly batches: number;
-  readonly databases: readonly string[];
-  readonly received: Record<string, number>;
-  readonly skipped: Record<string, number>;
-  readonly unknown_tables: Record<string, number>;
-  readonly other_databases: Record<string, number>;
-  readonly servers: readonly ServerStatus[];
-}
+const counts = z.record(z.string(), z.number());
 
-interface ServerStatus {
-  readonly server: string;
-  readonly address: string;
-  readonly state: "up" | "down" | "full";
-  readonly since?: string;
-  readonly error?: string;
-}
+/** Extensions add fields of their own. */
+const STATUS = z.looseObject({
+  ready: z.boolean(),
+  lag_seconds: z.number(),
+  lag_records: z.number(),
+  watermarks: z.record(z.string(), z.string()),
+  waiting_join_rows: counts,
+  pending_repairs: z.number(),
+  dead_letters: z.number().nullable().describe("Null while the sink is down"),
+  batches: z.number(),
+  databases: z.array(z.string()).readonly(),
+  received: counts,
+  skipped: counts,
+  unknown_tables: counts,
+  other_databases: counts,
+  tables: z.record(z.string(), z.object({ rows_written: z.number(), written_at: z.string().nullable() })),
+  servers: z.array(
+    z.object({
+      server: z.string(),
+      address: z.string(),
+      state: z.enum(["up", "down", "full"]),
+      since: z.string().optional(),
+      error: z.string().optional(),
+    }),
+  ),
+});
+
+export type Status = z.infer<typeof STATUS>;
 
 /** A sink that hangs must not keep the status from saying so. */
 const COUNT_PATIENCE_MS = 2000;
 
-export async function statusOf(warehouse: Warehouse): Promise<Status> {
+export async function statusOf(warehouse: Warehouse, extensions: readonly Extension[] = []): Promise<Status> {
   const { runner, pipeline, parts, generations, followers } = warehouse;
   const { statistics } = pipeline;
   const countsOf = (tally: Tally): Record<string, number> => {
@@ -45,15 +52,25 @@ export async function statusOf(warehouse: Warehouse): Promise<Status> {
   const unrouted = Object.entries(statistics.counts("unknown_tables")).filter(
     ([name]) => !followers?.cover(name.replace(/.*\./s, "")),
   );
-  const [health, deadLetters] = await Promise.all([
+  const [health, deadLetters, added] = await Promise.all([
     parts.links.health(),
     new LetterBox(generations).count(AbortSignal.timeout(COUNT_PATIENCE_MS)).catch(() => null),
+    Promise.all(extensions.map((extension) => extension.status?.())),
   ]);
   const watermarks = Object.entries(statistics.watermarks).map(([source, timeMs]) => [
     source,
     parts.zone.format(timeMs),
   ]);
-  return {
+  const tables = generations.flatMap((own) =>
+    own.parts.model.tables.map(({ name }) => {
+      const written = own.pipeline.statistics.writtenTo(name);
+      return [
+        name,
+        { rows_written: written?.rows ?? 0, written_at: written ? parts.zone.format(written.lastMs) : null },
+      ];
+    }),
+  );
+  const status: Status = {
     ready: warehouse.isReady,
     lag_seconds: Math.max(...generations.map(({ lagMs }) => lagMs)) / 1000,
     lag_records: Math.max(...generations.map(({ lagRecords }) => lagRecords)),
@@ -67,6 +84,7 @@ export async function statusOf(warehouse: Warehouse): Promise<Status> {
     skipped: statistics.counts("skipped"),
     unknown_tables: Object.fromEntries(unrouted),
     other_databases: countsOf("other_databases"),
+    tables: Object.fromEntries(tables),
     servers: health.map(({ server, address, outage }) => ({
       server,
       address,
@@ -74,11 +92,13 @@ export async function statusOf(warehouse: Warehouse): Promise<Status> {
       ...(outage && { since: parts.zone.format(outage.sinceMs), error: outage.message }),
     })),
   };
+  return Object.assign(status, ...added);
 }
 
 export function statusRoutes(warehouse: Warehouse, extensions: readonly Extension[]): Hono {
-  return new Hono().get("/status", async (context) => {
-    const added = await Promise.all(extensions.map((extension) => extension.status?.()));
-    return context.json(Object.assign(await statusOf(warehouse), ...added));
-  });
+  return new Hono().get(
+    "/status",
+    endpoint({ scope: "read", summary: "Lag, counts, servers and quality checks", reply: STATUS }),
+    async (context) => context.json(await statusOf(warehouse, extensions)),
+  );
 }

@@ -32,6 +32,7 @@ export class Pipeline {
   readonly #indexes = new Map<string, DimensionIndex>();
   readonly #enrichers: readonly Enricher[];
   readonly #deadLetters: DeadLetters;
+  readonly #now: () => number;
 
   constructor(options: PipelineOptions, state: State) {
     const { model, zone, databases, now, deadLetters = DEAD_LETTERS } = options;
@@ -39,6 +40,7 @@ export class Pipeline {
       calendar: zone,
       fault: (reason, input) => this.#deadLetters.addFault(reason, input),
     };
+    this.#now = now;
     this.#deadLetters = new DeadLetters(deadLetters, state, now);
     this.#dataflow = new Dataflow(model, state, environment);
     this.#enrichers = model.tables.map((table) => {
@@ -80,12 +82,15 @@ export class Pipeline {
     await this.#reviseDimensions(flow, from);
     const tables = await this.#enrich(flow);
     for (const changes of tables) this.repairs.notice(changes);
+    this.statistics.addWritten(tables, entries.at(-1)?.receivedMs ?? 0);
     return this.#finish(tables);
   }
 
   /** The changes of a repair whose search has ended. */
   async repair(): Promise<TableChanges[]> {
-    return this.#finish(await this.repairs.rewrite());
+    const tables = await this.repairs.rewrite();
+    this.statistics.addWritten(tables, this.#now());
+    return this.#finish(tables);
   }
 
   async #flow(entries: readonly Entry[]): Promise<Flow> {

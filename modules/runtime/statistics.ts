@@ -1,4 +1,5 @@
 import type { Decoded, Tally } from "../layering/mod.ts";
+import type { TableChanges } from "../olap/mod.ts";
 import type { State } from "../state/mod.ts";
 
 /** Senders choose these names, so their number is bounded. */
@@ -12,9 +13,17 @@ interface Notes extends Record<Tally, Counts> {
   watermarks: Record<string, number>;
 }
 
-/** What has come in, saved with the state so that a replay counts nothing twice. */
+export interface Written {
+  /** Upserts and deletes, repeats too. */
+  readonly rows: number;
+  /** When the records behind the last of them arrived. */
+  readonly lastMs: number;
+}
+
+/** What has come in and gone out, saved with the state so that a replay counts nothing twice. */
 export class Statistics {
   readonly #notes: Notes;
+  readonly #written: Record<string, Written>;
 
   constructor(state: State) {
     const empty: Notes = {
@@ -25,6 +34,7 @@ export class Statistics {
       watermarks: {},
     };
     this.#notes = state.note("statistics", empty);
+    this.#written = state.note("written", {});
   }
 
   get watermarks(): Readonly<Record<string, number>> {
@@ -33,6 +43,15 @@ export class Statistics {
 
   counts(tally: Tally): Record<string, number> {
     return Object.fromEntries(this.#notes[tally]);
+  }
+
+  writtenTo(table: string): Written | undefined {
+    return Object.hasOwn(this.#written, table) ? this.#written[table] : undefined;
+  }
+
+  addWritten(tables: readonly TableChanges[], lastMs: number): void {
+    for (const { table, changes } of tables.filter(({ changes }) => changes.length > 0))
+      this.#written[table.name] = { rows: (this.writtenTo(table.name)?.rows ?? 0) + changes.length, lastMs };
   }
 
   add({ arrival, tallies, newestMs }: Decoded): void {

@@ -40,10 +40,15 @@ test("status and metrics tell how far the stream has come", async () => {
     lag_seconds: 0,
     lag_records: 0,
     dead_letters: 1,
+    tables: {
+      dwd_traffic_page_view: { rows_written: 2 },
+      dwd_trade_order: { rows_written: 0, written_at: null },
+    },
     watermarks: { applog: "2024-03-05T12:00:00+08:00" },
   });
   const metrics = (await (await shop.request("/metrics")).text()).split("\n");
   expect(metrics).toContain('freshet_received_total{origin="applog"} 2');
+  expect(metrics).toContain('freshet_rows_written_total{table="dwd_traffic_page_view"} 2');
   expect(metrics).toContain("freshet_dead_letters 1");
 });
 

@@ -36,7 +36,7 @@ export function addVerify(program: Command, settings: () => Settings): void {
 function ask<T>(settings: Settings, path: string, tables: readonly string[]): Promise<T> {
   const named = tables.map((table) => `table=${encodeURIComponent(table)}`).join("&");
   return Client.use(settings, async (client) => {
-    const { endpoints } = await client.json<{ endpoints: string[] }>("/");
+    const { endpoints } = await client.json<{ endpoints: string[] }>("/v1");
     if (!endpoints.some((endpoint) => endpoint.includes("/v1/mysql/")))
       throw new SetupError(
         "Freshet has no source database: set FRESHET_MYSQL_URL, for the server too if one is running",

@@ -1,12 +1,16 @@
 import { setTimeout } from "node:timers/promises";
 import { Hono, type MiddlewareHandler } from "hono";
 import type { Logger } from "pino";
-import { suggest } from "../../modules/query/mod.ts";
+import { z } from "zod";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
 import type { Extension } from "../wiring/extension.ts";
-import { requireLocal, requireToken } from "./access.ts";
+import { Gate } from "./access/gate.ts";
+import { tokenRoutes } from "./access/token-routes.ts";
+import type { Tokens } from "./access/tokens.ts";
 import { askRoutes } from "./ask.ts";
-import { DEAD_LETTER_ENDPOINTS, deadLetterRoutes } from "./dead-letters.ts";
+import { deadLetterRoutes } from "./dead-letters.ts";
+import { directoryRoutes, notFoundIn } from "./directory.ts";
+import { endpoint } from "./endpoint.ts";
 import { ApiError, errorReply } from "./errors.ts";
 import { ingestRoutes } from "./ingest.ts";
 import { Metrics } from "./metrics.ts";
@@ -14,8 +18,9 @@ import { statusRoutes } from "./status.ts";
 
 export interface AppParts {
   readonly warehouse: Warehouse;
-  /** With none, only this machine's own programs are let in. */
-  readonly tokens: readonly string[];
+  readonly tokens: Tokens;
+  /** The names of the routes that need no token. */
+  readonly open?: readonly string[];
   readonly logger: Logger;
   readonly extensions?: readonly Extension[];
 }
@@ -23,22 +28,18 @@ export interface AppParts {
 /** Recovery usually takes less, so a request that comes during it just waits. */
 const READY_PATIENCE_MS = 10_000;
 
-const ENDPOINTS = [
-  "POST /v1/ingest/{source}",
-  "POST /v1/ingest/{source}/{table}",
-  "POST /v1/query",
-  "GET /v1/bi/{report}",
-  "GET /v1/meta",
-  "GET /v1/status",
-  ...DEAD_LETTER_ENDPOINTS,
-  "GET /metrics",
-  "GET /healthz",
-  "GET /readyz",
-];
+const health = (summary: string, status: string): MiddlewareHandler =>
+  endpoint({ scope: "public", summary, reply: z.object({ status: z.literal(status) }) });
+const METRICS = endpoint({
+  scope: "read",
+  opensAs: "metrics",
+  summary: "Give the status in Prometheus's format",
+  produces: ["text/plain"],
+});
 
-export function createApp({ warehouse, tokens, logger, extensions = [] }: AppParts): Hono {
-  const endpoints = [...ENDPOINTS, ...extensions.flatMap((extension) => extension.endpoints ?? [])];
-  const added = extensions.reduce((all, { routes }) => (routes ? all.route("/", routes) : all), new Hono());
+export function createApp({ warehouse, tokens, open = [], logger, extensions = [] }: AppParts): Hono {
+  const added = (kind: "earlyRoutes" | "routes"): Hono =>
+    extensions.reduce((all, { [kind]: routes }) => (routes ? all.route("/", routes) : all), new Hono());
   const metrics = new Metrics(warehouse);
   const notReady = new ApiError(503, "not_ready", "Freshet is catching up with its log: try again shortly");
   const whenReady: MiddlewareHandler = async (_context, next) => {
@@ -48,30 +49,26 @@ export function createApp({ warehouse, tokens, logger, extensions = [] }: AppPar
     await next();
   };
 
-  return new Hono()
-    .get("/healthz", (context) => context.json({ status: "ok" }))
-    .get("/readyz", (context) =>
+  const app = new Hono();
+  return app
+    .get("/healthz", health("Answer while the process lives", "ok"), (context) =>
+      context.json({ status: "ok" }),
+    )
+    .get("/readyz", health("Answer once records can be sent and queried", "ready"), (context) =>
       warehouse.isReady ? context.json({ status: "ready" }) : Promise.reject(notReady),
     )
     .use(metrics.timeRequests)
-    .use(tokens.length > 0 ? requireToken(tokens) : requireLocal)
-    .get("/", (context) => {
-      const reports = warehouse.parts.model.reports.map(({ path }) => `/v1/bi/${path}`);
-      return context.json({ name: "Freshet", endpoints, reports });
-    })
-    .get("/metrics", (context) => metrics.scrape(context))
+    .use(new Gate(app, tokens, open).guard)
+    .route("/", added("earlyRoutes"))
+    .route("/", directoryRoutes(app, warehouse))
+    .get("/metrics", METRICS, (context) => metrics.scrape(context))
     .route("/v1", statusRoutes(warehouse, extensions))
+    .route("/v1", tokenRoutes(tokens, warehouse))
     .use(whenReady)
-    .route("/", added)
+    .route("/", added("routes"))
     .route("/v1/dead-letters", deadLetterRoutes(warehouse))
     .route("/v1/ingest", ingestRoutes(warehouse))
     .route("/v1", askRoutes(warehouse, extensions))
-    .notFound(({ req }) => {
-      const asked = `${req.method} ${req.path}`;
-      const message = `There is no ${asked}. ${suggest(asked, endpoints)}`;
-      throw endpoints.some((known) => known.endsWith(` ${req.path}`))
-        ? new ApiError(405, "method_not_allowed", message)
-        : new ApiError(404, "not_found", message);
-    })
+    .notFound(notFoundIn(app))
     .onError((error, context) => errorReply(error, context, logger));
 }

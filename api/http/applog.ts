@@ -1,15 +1,31 @@
 // The address that gmall's apps and its mock generator send their logs to.
 import { Buffer } from "node:buffer";
 import { type Context, Hono } from "hono";
+import { z } from "zod";
 import { BadBody, jsonRecords, type RawRecord, slicesOf, slicesOfBody } from "../../modules/ingestion/mod.ts";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
-import { ingest } from "./ingest.ts";
+import { type Endpoint, endpoint } from "./endpoint.ts";
+import { INGESTING, ingest } from "./ingest.ts";
+import { waitParameter } from "./requests.ts";
+
+const APPLOG: Endpoint = {
+  ...INGESTING,
+  opensAs: "applog",
+  summary: "Send an app's log, as to gmall's log server",
+  query: waitParameter.extend({ param: z.string().optional().describe("A record in JSON") }),
+};
+const WITH_BODY = endpoint({
+  ...APPLOG,
+  body: z.looseObject({}),
+  consumes: ["application/x-www-form-urlencoded", "multipart/form-data"],
+});
 
 export function applogRoutes(warehouse: Warehouse): Hono {
-  return new Hono().on(["GET", "POST"], "/applog", (context) => {
+  const take = (context: Context): Promise<Response> => {
     const arrival = { source: "applog", receivedMs: warehouse.parts.now(), snapshot: null };
     return ingest(context, warehouse, arrival, (body) => recordsOf(context, body));
-  });
+  };
+  return new Hono().get("/applog", endpoint(APPLOG), take).post("/applog", WITH_BODY, take);
 }
 
 async function* recordsOf({ req }: Context, body: Buffer): AsyncGenerator<RawRecord[]> {

@@ -10,9 +10,11 @@ import {
   type ReplayReceipt,
   type Warehouse,
 } from "../../modules/runtime/mod.ts";
+import { endpoint } from "./endpoint.ts";
 import { ApiError } from "./errors.ts";
 import { reply } from "./reply.ts";
 import { limitedTo } from "./requests.ts";
+import { answering, count, failure, formatParameter, rowOf } from "./schemas.ts";
 
 const ID = "it must be an id as GET /v1/dead-letters shows it";
 const text = z.string().min(1, "it is empty: give it a value, or leave it out").max(2000).optional();
@@ -28,7 +30,7 @@ const filters = z.strictObject({
   table: text,
   origin: text,
 });
-const summaryParams = filters.extend({ format: z.string().optional() });
+const summaryParams = filters.extend(formatParameter.shape);
 const listParams = summaryParams.extend({
   limit: z.coerce.number().int().min(0).max(1000).default(100),
   offset: z.coerce.number().int().min(0).default(0),
@@ -44,12 +46,36 @@ const CAUSE_COLUMNS: Answer["columns"] = {
   last: TIME,
 };
 
-export const DEAD_LETTER_ENDPOINTS = [
-  "GET /v1/dead-letters",
-  "GET /v1/dead-letters/reasons",
-  "POST /v1/dead-letters/replay",
-  "POST /v1/dead-letters/{id}/replay",
-];
+const LIST = endpoint({
+  scope: "admin",
+  summary: "List the records that could not be used",
+  query: listParams,
+  ...answering(rowOf(DEAD_LETTERS.columns)),
+});
+const REASONS = endpoint({
+  scope: "admin",
+  summary: "Count the dead letters by their cause",
+  query: summaryParams,
+  ...answering(rowOf(CAUSE_COLUMNS)),
+});
+const replayed = z.object({
+  replayed: count,
+  failed: count,
+  errors: z.array(z.object({ id: z.string(), reason: z.string() })),
+});
+const REPLAY = endpoint({
+  scope: "admin",
+  summary: "Send dead letters again",
+  query: filters,
+  reply: replayed,
+});
+const REPLAY_ONE = endpoint({
+  scope: "admin",
+  summary: "Send one dead letter again, or a corrected record in its place",
+  body: z.looseObject({}).optional(),
+  reply: replayed,
+  failure: replayed.extend({ error: failure }),
+});
 
 /** An empty parameter of a listing is one left out. A replay refuses it, since it would then replay everything. */
 function paramsOf<S extends z.ZodObject>(schema: S, { req }: Context): z.output<S> {
@@ -69,7 +95,7 @@ export function deadLetterRoutes(warehouse: Warehouse): Hono {
     oneAtATime(() => warehouse.settled().then(() => work(new Replay(warehouse))));
 
   return new Hono()
-    .get("/", (context) => {
+    .get("/", LIST, (context) => {
       const { limit, offset, ...filter } = paramsOf(listParams, context);
       const box = new LetterBox(warehouse.generations, filter);
       return reply(context, warehouse, async () => ({
@@ -79,7 +105,7 @@ export function deadLetterRoutes(warehouse: Warehouse): Hono {
         meta: { total: await box.count() },
       }));
     })
-    .get("/reasons", (context) => {
+    .get("/reasons", REASONS, (context) => {
       const box = new LetterBox(warehouse.generations, paramsOf(summaryParams, context));
       return reply(context, warehouse, async () => ({
         ...answer,
@@ -88,7 +114,7 @@ export function deadLetterRoutes(warehouse: Warehouse): Hono {
         meta: { total: await box.count() },
       }));
     })
-    .post("/replay", limitedTo(RECORD_BYTES_MAX, "A record"), async (context) => {
+    .post("/replay", REPLAY, limitedTo(RECORD_BYTES_MAX, "A record"), async (context) => {
       const filter = paramsOf(filters, context);
       if (!/^(\{\})?$/.test((await context.req.text()).trim())) {
         const advice =
@@ -97,7 +123,7 @@ export function deadLetterRoutes(warehouse: Warehouse): Hono {
       }
       return context.json(await inTurn((replay) => replay.all(filter)));
     })
-    .post("/:id/replay", limitedTo(RECORD_BYTES_MAX, "A record"), async (context) => {
+    .post("/:id/replay", REPLAY_ONE, limitedTo(RECORD_BYTES_MAX, "A record"), async (context) => {
       const { id } = parseWith(filters, context.req.param(), "invalid_parameter", []);
       const record = (await context.req.text()).trim();
       const receipt = await inTurn(async (replay) => {

@@ -2,7 +2,15 @@ import { Hono } from "hono";
 import type { Shelf } from "../../modules/control/mod.ts";
 import { suggest } from "../../modules/query/mod.ts";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
+import { endpoint } from "./endpoint.ts";
 import { ApiError } from "./errors.ts";
+import { deletion } from "./schemas.ts";
+
+const ACCEPT = endpoint({
+  scope: "admin",
+  summary: "Accept the drift that a table has shown",
+  reply: deletion,
+});
 
 /** By table: drift that had come by then has been accepted, and is no longer shown. */
 export type AcceptedDrift = Shelf<number>;
@@ -25,7 +33,7 @@ export async function driftStatus(
 }
 
 export function driftRoutes(warehouse: Warehouse, accepted: AcceptedDrift): Hono {
-  return new Hono().delete("/v1/drift/:table", async (context) => {
+  return new Hono().delete("/v1/drift/:table", ACCEPT, async (context) => {
     const table = context.req.param("table");
     const tables = warehouse.sourceTables.map(({ name }) => name);
     if (!tables.includes(table))

@@ -1,20 +1,58 @@
 import type { Buffer } from "node:buffer";
 import { type Context, Hono } from "hono";
+import { z } from "zod";
 import type { Arrival, Layout, Slices } from "../../modules/ingestion/mod.ts";
 import { layoutOf, readingOptions, slicesOfBody, undeclaredLayout } from "../../modules/ingestion/mod.ts";
 import type { SourceSpec } from "../../modules/model/mod.ts";
 import { parseWith, spanOf, suggest } from "../../modules/query/mod.ts";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
+import { type Endpoint, endpoint } from "./endpoint.ts";
 import { ApiError } from "./errors.ts";
-import { wantsToWait } from "./requests.ts";
+import { waitParameter, wantsToWait } from "./requests.ts";
+import { count, failure } from "./schemas.ts";
+
+export const receiptSchema = z.object({
+  accepted: count,
+  rejected: count,
+  errors: z.array(z.object({ line: count, reason: z.string() })).describe("The first of the rejections"),
+  warnings: z.array(z.string()).optional(),
+});
+
+export const asOfParameter = z.object({
+  as_of: z.string().optional().describe("When bare rows were read, such as 2020-12-04T23:00:00"),
+});
+
+const record = z.looseObject({});
+
+/** What is true of every route that calls `ingest`. */
+export const INGESTING = {
+  scope: "ingest",
+  reply: receiptSchema,
+  failure: receiptSchema.extend({ error: failure }),
+} satisfies Partial<Endpoint>;
+
+const SENDING: Endpoint = {
+  ...INGESTING,
+  summary: "Send events or database changes",
+  query: waitParameter,
+  body: z.union([record, z.array(record)]),
+  consumes: ["application/x-ndjson"],
+};
+const SEND_ROWS = endpoint({
+  ...SENDING,
+  summary: "Send bare rows of one table, as a snapshot",
+  query: z.object({ ...waitParameter.shape, ...asOfParameter.shape, ...readingOptions.shape }),
+  consumes: ["application/x-ndjson", "text/csv"],
+});
 
 export function ingestRoutes(warehouse: Warehouse): Hono {
-  return new Hono().post("/:source/:table?", (context) => {
+  const take = (context: Context): Promise<Response> => {
     const arrival = arrivalOf(context, warehouse);
     const options = parseWith(readingOptions, context.req.query(), "invalid_parameter", []);
     const layout = layoutFor(arrival, warehouse);
     return ingest(context, warehouse, arrival, (body) => slicesOfBody(body, layout, options));
-  });
+  };
+  return new Hono().post("/:source", endpoint(SENDING), take).post("/:source/:table", SEND_ROWS, take);
 }
 
 /** Takes a request's records, waits if it asks for that, and replies with the receipt. */

@@ -1,13 +1,37 @@
 import { setTimeout } from "node:timers/promises";
 import { type Context, Hono } from "hono";
 import { stream } from "hono/streaming";
+import { z } from "zod";
 import { reasonOf } from "../../modules/links/mod.ts";
 import type { Collector, Verify } from "../../modules/mysql/mod.ts";
 import { suggest } from "../../modules/query/mod.ts";
+import { endpoint } from "./endpoint.ts";
 import { ApiError } from "./errors.ts";
-import { wantsToWait } from "./requests.ts";
+import { waitParameter, wantsToWait } from "./requests.ts";
+import { count, envelope, failure } from "./schemas.ts";
 
-export const MYSQL_ENDPOINTS = ["POST /v1/mysql/snapshot", "POST /v1/mysql/verify"];
+const tableParameter = z.object({ table: z.array(z.string()).optional().describe("By default, all") });
+const orLateFailure = (data: z.ZodType): z.ZodType => z.union([envelope(data), z.object({ error: failure })]);
+
+const SNAPSHOT = endpoint({
+  scope: "admin",
+  summary: "Read tables from MySQL again",
+  query: tableParameter.extend(waitParameter.shape),
+  statuses: [200, 202],
+  reply: orLateFailure(z.object({ tables: z.array(z.string()) })),
+});
+const VERIFY = endpoint({
+  scope: "admin",
+  summary: "Compare the warehouse with MySQL, row by row",
+  query: tableParameter,
+  reply: orLateFailure(
+    z.object({
+      ok: z.boolean(),
+      tables: z.array(z.looseObject({ table: z.string(), stored_as: z.string(), differing: count })),
+      not_compared: z.array(z.object({ table: z.string(), reason: z.string() })),
+    }),
+  ),
+});
 
 /** Clients and proxies give up on a reply that is silent for long. */
 const SILENCE_MS_MAX = 20_000;
@@ -22,7 +46,7 @@ interface MysqlParts {
 export function mysqlRoutes({ collector, verify, start }: MysqlParts): Hono {
   return new Hono()
     .use("/v1/mysql/*", (_context, next) => start().then(next))
-    .post("/v1/mysql/snapshot", async (context) => {
+    .post("/v1/mysql/snapshot", SNAPSHOT, async (context) => {
       const tables = chosen(context, await collector.tables(), "that Freshet reads from the database", [
         "wait",
       ]);
@@ -31,7 +55,7 @@ export function mysqlRoutes({ collector, verify, start }: MysqlParts): Hono {
       if (!waits) return context.json({ data: { tables }, meta: {} }, 202);
       return patiently(context, (signal) => collector.catchUp(tables, signal).then(() => ({ tables })));
     })
-    .post("/v1/mysql/verify", (context) => {
+    .post("/v1/mysql/verify", VERIFY, (context) => {
       const known = new Set(collector.outlet.declared.map(({ spec }) => spec.name));
       const tables = chosen(context, [...known], "in the model", []);
       return patiently(context, (signal) => verify(collector, tables, signal));

@@ -1,5 +1,6 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import { z } from "zod";
 import { ApiError } from "./errors.ts";
 
 /** `what` begins the error's sentence. */
@@ -11,6 +12,10 @@ export function limitedTo(bytesMax: number, what: string): MiddlewareHandler {
     },
   });
 }
+
+export const waitParameter = z.object({
+  wait: z.boolean().optional().describe("Reply only once the outcome shows in queries"),
+});
 
 export function wantsToWait({ req }: Context): boolean {
   const wait = req.query("wait") ?? "false";

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { SetupError } from "../errors.ts";
+import { OPENABLE } from "../http/endpoint.ts";
 import { kafkaSettings } from "./kafka.ts";
 import { mysqlSettings } from "./mysql.ts";
 import { sinkSettings } from "./sink.ts";
@@ -10,6 +11,7 @@ const environment = z.object({
   FRESHET_HOST: z.string().default("127.0.0.1"),
   FRESHET_PORT: z.coerce.number("must be a port number").int().min(0).max(65_535).default(4700),
   FRESHET_ADMIN_TOKEN: z.string().optional(),
+  FRESHET_OPEN: list.pipe(z.array(z.enum(OPENABLE, `must list any of ${OPENABLE.join(", ")}`))).default([]),
   FRESHET_DATA_DIR: z.string().default("./data"),
   FRESHET_LOG_RETENTION: duration.default(Infinity),
   FRESHET_MODEL: z.string().optional(),
@@ -29,6 +31,7 @@ const general = environment.transform((given) => ({
   host: given.FRESHET_HOST,
   port: given.FRESHET_PORT,
   adminToken: given.FRESHET_ADMIN_TOKEN,
+  open: given.FRESHET_OPEN,
   dataDir: given.FRESHET_DATA_DIR,
   logRetentionMs: given.FRESHET_LOG_RETENTION,
   modelPath: given.FRESHET_MODEL,

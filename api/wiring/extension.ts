@@ -14,10 +14,10 @@ export interface Arrears {
 
 /** Something that runs beside the warehouse, such as a collector. */
 export interface Extension {
-  /** Behind the token, and served once the warehouse is ready. */
+  /** Served once the warehouse is ready. */
   readonly routes?: Hono;
-  /** Those routes as `GET /` lists them. */
-  readonly endpoints?: readonly string[];
+  /** Served from the start, as pages and their files are. */
+  readonly earlyRoutes?: Hono;
   /** Fields to add to `/v1/status`. */
   status?(): object | Promise<object>;
   /** What its source has and the log does not yet. */

@@ -18,7 +18,6 @@ export const openFiles: OpenExtension = async (parts) => {
   const hasApplog = warehouse.parts.model.sources.some(({ name }) => name === "applog");
   return {
     routes: importRoutes(warehouse, dates).route("/", hasApplog ? applogRoutes(warehouse) : new Hono()),
-    endpoints: hasApplog ? ["GET /applog", "POST /applog"] : [],
     async status() {
       const statuses = await Promise.all(tails.map((tail) => tail.status()));
       return { tail: statuses.map((status, index) => ({ ...settings.tail[index], ...status })) };

@@ -1,7 +1,7 @@
 import type { ChangeSourceSpec, Model } from "../../modules/model/mod.ts";
 import { type Destination, loadMysql } from "../../modules/mysql/mod.ts";
 import { SetupError } from "../errors.ts";
-import { MYSQL_ENDPOINTS, mysqlRoutes } from "../http/mysql.ts";
+import { mysqlRoutes } from "../http/mysql.ts";
 import type { OpenExtension } from "./extension.ts";
 
 export const openMysql: OpenExtension = async ({ settings, warehouse, control, place, logId }) => {
@@ -31,7 +31,6 @@ export const openMysql: OpenExtension = async ({ settings, warehouse, control, p
   };
   return {
     routes: mysqlRoutes({ collector, verify, start }),
-    endpoints: MYSQL_ENDPOINTS,
     status: async () => ({ mysql: await collector.status() }),
     arrears: () =>
       collector.arrears().map(({ table, ...rest }) => ({ origin: `${source.name}/${table}`, ...rest })),

@@ -1,5 +1,4 @@
 // The one place that wires the modules together.
-import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Hono } from "hono";
 import { pino } from "pino";
@@ -8,6 +7,7 @@ import { SqliteControl } from "../../modules/control/mod.ts";
 import { Links } from "../../modules/links/mod.ts";
 import type { Model } from "../../modules/model/mod.ts";
 import { fingerprintOf, Warehouse } from "../../modules/runtime/mod.ts";
+import { Tokens } from "../http/access/tokens.ts";
 import { createApp } from "../http/app.ts";
 import type { Settings } from "../settings/settings.ts";
 import { DataFolder } from "./data-folder.ts";
@@ -22,7 +22,7 @@ export interface Freshet {
   readonly warehouse: Warehouse;
   readonly folder: DataFolder;
   readonly extensions: readonly Extension[];
-  /** Lets commands on this machine in without the admin token. */
+  /** Lets commands on this machine in without a token of their own. */
   readonly localToken: string;
   close(): Promise<void>;
 }
@@ -88,11 +88,17 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
     if (extension) extensions.push(holdRunning(extension));
   }
 
-  const localToken = randomUUID();
-  const tokens = settings.adminToken === undefined ? [] : [settings.adminToken, localToken];
-  const app = createApp({ warehouse, tokens, logger, extensions });
+  const tokens = await Tokens.open(control.shelf("tokens"), settings.adminToken);
+  const app = createApp({ warehouse, tokens, open: settings.open, logger, extensions });
   const running = opened.move();
-  return { app, warehouse, folder, extensions, localToken, close: () => running.disposeAsync() };
+  return {
+    app,
+    warehouse,
+    folder,
+    extensions,
+    localToken: tokens.local,
+    close: () => running.disposeAsync(),
+  };
 }
 
 function hold<T extends { close(): Promise<void> }>(stack: AsyncDisposableStack, part: T): T {

@@ -5,7 +5,7 @@ import type { Model } from "../../modules/model/mod.ts";
 import { type RoutePlace, Routing } from "../../modules/routing/mod.ts";
 import { fingerprintOf } from "../../modules/runtime/mod.ts";
 import { type AcceptedDrift, driftRoutes, driftStatus } from "../http/drift.ts";
-import { ROUTE_ENDPOINTS, routeRoutes, routeStatus } from "../http/routes.ts";
+import { routeRoutes, routeStatus } from "../http/routes.ts";
 import type { ExtensionParts, OpenExtension } from "./extension.ts";
 import { generationOf, openSink, openStore } from "./place.ts";
 
@@ -23,7 +23,6 @@ export const openRoutes: OpenExtension = async (parts) => {
   const accepted: AcceptedDrift = control.shelf("accepted drift");
   return {
     routes: new Hono().route("/", routeRoutes(routing)).route("/", driftRoutes(warehouse, accepted)),
-    endpoints: [...ROUTE_ENDPOINTS, "DELETE /v1/drift/{table}"],
     status: async () => ({
       routes: Object.fromEntries(
         Array.from(routing.routes, ([table, runner]) => [table, routeStatus(runner)]),

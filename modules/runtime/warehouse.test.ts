@@ -2,10 +2,12 @@ import { describe, expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { pino } from "pino";
+import { Tokens } from "../../api/http/access/tokens.ts";
 import { createApp } from "../../api/http/app.ts";
 import { insert, SECOND, update } from "../../test/support/records.ts";
 import { apiOver, scratchFolder } from "../../test/support/warehouse.ts";
 import { DAY_MS, Zone } from "../calendar/mod.ts";
+import { SqliteControl } from "../control/mod.ts";
 import { DiskLog } from "../ingestion/mod.ts";
 import { Links } from "../links/mod.ts";
 import { changeSource, cube, id, integer, model, sum, table } from "../model/mod.ts";
@@ -45,7 +47,8 @@ async function start(
     await Promise.all([log.close(), store.close(), sink.close()]);
     throw error;
   });
-  const app = createApp({ warehouse, tokens: [], logger: pino({ level: "silent" }) });
+  const tokens = await Tokens.open(new SqliteControl(":memory:").shelf("tokens"));
+  const app = createApp({ warehouse, tokens, logger: pino({ level: "silent" }) });
   const api = apiOver(async (url, init) => app.request(url, init));
   return {
     ...api,

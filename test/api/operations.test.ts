@@ -10,7 +10,7 @@ describe("access", () => {
     await using shop = await openWarehouse({ FRESHET_ADMIN_TOKEN: "s3cret" });
     const status = async (path, Authorization) =>
       (await shop.request(path, { headers: Authorization ? { Authorization } : {} })).status;
-    for (const path of ["/", "/metrics", "/v1/status", "/v1/meta", "/v1/dead-letters", "/v1/bi/overview"]) {
+    for (const path of ["/v1", "/metrics", "/v1/status", "/v1/meta", "/v1/dead-letters", "/v1/bi/overview"]) {
       expect([path, await status(path), await status(path, "Bearer wrong")]).toEqual([path, 401, 401]);
       for (const header of ["Bearer s3cret", "s3cret", `Basic ${btoa("excel:s3cret")}`])
         expect(await status(path, header)).toBe(200);

@@ -40,7 +40,7 @@ const METRICS = endpoint({
 export function createApp({ warehouse, tokens, open = [], logger, extensions = [] }: AppParts): Hono {
   const added = (kind: "earlyRoutes" | "routes"): Hono =>
     extensions.reduce((all, { [kind]: routes }) => (routes ? all.route("/", routes) : all), new Hono());
-  const metrics = new Metrics(warehouse);
+  const metrics = new Metrics(warehouse, extensions);
   const notReady = new ApiError(503, "not_ready", "Freshet is catching up with its log: try again shortly");
   const whenReady: MiddlewareHandler = async (_context, next) => {
     if (!warehouse.isReady)

@@ -51,7 +51,7 @@ export function describeWarehouse({ parts, generations, sourceTables }: Warehous
   };
 }
 
-function describeCube({ name, description, table, measures, dimensions }: Cube): object {
+function describeCube({ name, description, table, measures, dimensions, hierarchies }: Cube): object {
   const member = (own: string, type: ColumnType): object => ({
     name: `${name}.${own}`,
     type: MEMBER_TYPES[type.kind],
@@ -68,6 +68,10 @@ function describeCube({ name, description, table, measures, dimensions }: Cube):
     dimensions: Object.entries(dimensions).map(([own, column]) =>
       member(own, table.columns[column] as ColumnType),
     ),
+    hierarchies: Object.entries(hierarchies).map(([own, levels]) => ({
+      name: `${name}.${own}`,
+      levels: levels.map((level) => `${name}.${level}`),
+    })),
   };
 }
 

@@ -1,4 +1,4 @@
-import type { Cube } from "./cube.ts";
+import { type Cube, checkRatios } from "./cube.ts";
 import { ModelError } from "./errors.ts";
 import { fullNameOf, inputsOf, type Node, type SourceSpec, type SourceTableSpec } from "./node.ts";
 import type { Report } from "./report.ts";
@@ -21,7 +21,9 @@ export interface Model extends Required<ModelOptions> {
 }
 
 export function model({ timezone = "UTC", cubes = [], reports = [], ...options }: ModelOptions): Model {
-  const tables = distinct("tables", [...(options.tables ?? []), ...cubes.map((cube) => cube.table)]);
+  const read = cubes.flatMap((cube) => [cube, ...Object.values(cube.bridges)]).map(({ table }) => table);
+  const tables = distinct("tables", [...(options.tables ?? []), ...read]);
+  checkRatios(cubes);
   const nodes = new Set<Node>();
   const visit = (node: Node): void => {
     if (nodes.has(node)) return;

@@ -1,4 +1,4 @@
-import type { Columns, ColumnType, Computed, Value } from "./column.ts";
+import type { ColumnKind, Columns, ColumnType, Computed, Value } from "./column.ts";
 import { checkName, pick } from "./errors.ts";
 import type { Picks, Shape } from "./node.ts";
 
@@ -38,6 +38,11 @@ export function typesOf(columns: Columns): Record<string, ColumnType> {
 /** Picks that keep these columns under their own names. */
 export function keeping(names: readonly string[]): Record<string, string> {
   return Object.fromEntries(names.map((name) => [name, name]));
+}
+
+/** Ids and text may be compared with each other. Any other kind, only with its own. */
+export function familyOf({ kind }: ColumnType): ColumnKind {
+  return kind === "text" ? "id" : kind;
 }
 
 export function listOf<T extends string>(names: T | readonly T[]): readonly T[] {

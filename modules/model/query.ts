@@ -36,11 +36,15 @@ export interface MemberFilter {
 
 export type Filter = MemberFilter | { readonly and: readonly Filter[] } | { readonly or: readonly Filter[] };
 
+export type DateRange = string | readonly string[];
+
 export interface TimeDimension {
   readonly dimension: string;
   readonly granularity?: Grain;
   /** Two inclusive dates or times, or words such as `yesterday` and `last 7 days`. */
-  readonly dateRange?: string | readonly string[];
+  readonly dateRange?: DateRange;
+  /** Asks the query for each of these ranges in turn. */
+  readonly compareDateRange?: readonly DateRange[];
 }
 
 export type Direction = "asc" | "desc";
@@ -59,4 +63,6 @@ export interface Query {
   /** Also counts the rows that there would be with no limit. */
   readonly total?: boolean;
   readonly timezone?: string;
+  /** Shows a cube with history as it stood at this time. A date stands for its end. */
+  readonly asOf?: string;
 }

@@ -4,7 +4,7 @@ import { Enriched } from "./enriched.ts";
 import { ModelError, pick } from "./errors.ts";
 import { type FilterNode, type JoinNode, type Node, type Picks, shapeOf } from "./node.ts";
 import type { Merged, Name, Nullable, Picked, PicksOf } from "./picks.ts";
-import { keeping, listOf, typesOfPicks } from "./picks.ts";
+import { familyOf, keeping, listOf, typesOfPicks } from "./picks.ts";
 
 export interface DedupOptions<R> {
   readonly by: Name<R> | readonly Name<R>[];
@@ -100,7 +100,7 @@ function joinNode(
   take: Picks,
 ): Node {
   const describe = (node: Node, names: readonly string[]): string =>
-    names.map((name) => pick(node.columns, name, "a join").kind.replace("text", "id")).join();
+    names.map((name) => familyOf(pick(node.columns, name, "a join"))).join();
   if (describe(input, on) !== describe(other, otherOn)) {
     throw new ModelError(`Cannot join (${on}) to (${otherOn}): their number or types differ`);
   }

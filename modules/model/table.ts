@@ -69,6 +69,11 @@ export class Table<R extends Row> implements TableSpec {
   }
 }
 
+/** Whether each row is a version, as `history` gives them. */
+export function hasHistory({ node }: TableSpec): boolean {
+  return node.carried.includes("version");
+}
+
 /** Declares a table. By convention its name is `layer_domain_subject`. */
 export function table<R extends Row>(name: string, options: TableOptions<R>): Table<R> {
   return new Table(name, options);

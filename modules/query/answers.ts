@@ -10,9 +10,11 @@ import {
   type TableSpec,
 } from "../model/mod.ts";
 import { QueryError } from "./errors.ts";
-import { QUERY_TIMEOUT_MS, RESULT_ROWS_MAX, RESULT_VALUES_MAX } from "./limits.ts";
+import { QUERY_TIMEOUT_MS } from "./limits.ts";
 import { columnsOf, leavesOf, type Plan } from "./plan.ts";
+import type { PlannedQuery } from "./planned.ts";
 import { planQuery } from "./planner.ts";
+import { rowsMaxOf } from "./reading.ts";
 import { runReport } from "./reports.ts";
 
 /** Rows of stored values, and what is needed to show them. */
@@ -40,6 +42,11 @@ export class Answers {
     private readonly now: () => number,
   ) {}
 
+  /** Runs nothing. */
+  plan(query: Query): PlannedQuery {
+    return planQuery(query, { cubes: this.model.cubes, zone: this.zone, nowMs: this.now() });
+  }
+
   query(query: Query, abandoned: AbortSignal): Promise<Answer> {
     return withDeadline(abandoned, (signal) => this.#ask(query, signal));
   }
@@ -55,28 +62,21 @@ export class Answers {
   }
 
   async #ask(query: Query, signal: AbortSignal): Promise<Answer<Row>> {
-    const { plan, columns } = planQuery(query, {
-      cubes: this.model.cubes,
-      zone: this.zone,
-      nowMs: this.now(),
-    });
-    const rowsMax = Math.min(RESULT_ROWS_MAX, Math.floor(RESULT_VALUES_MAX / Object.keys(columns).length));
-    const rows = await this.sink.query(
-      { ...plan, limit: Math.min(plan.limit ?? Infinity, rowsMax + 1) },
-      signal,
-    );
+    const { columns, zone, plans, run } = this.plan(query);
+    const rowsMax = rowsMaxOf(Object.keys(columns).length);
+    const { rows, total } = await run(this.sink, rowsMax + 1, signal);
     if (rows.length > rowsMax) {
       throw new QueryError(
         "result_too_large",
         `The answer has more than ${rowsMax} rows, the most for this many columns: narrow it, or page with limit and offset`,
       );
     }
-    const meta = query.total ? { total: await this.sink.count(plan, signal) } : {};
-    return { columns, rows, zone: plan.zone, origins: originsOfPlan(plan), meta };
+    const origins = [...new Set(plans.flatMap(originsOfPlan))];
+    return { columns, rows, zone, origins, meta: query.total ? { total } : {} };
   }
 }
 
-function originsOfPlan(plan: Plan): string[] {
+export function originsOfPlan(plan: Plan): string[] {
   const inner = leavesOf(plan.where).flatMap((leaf) =>
     leaf.test === "inPlan" ? originsOfPlan(leaf.plan) : [],
   );

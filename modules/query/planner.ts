@@ -1,135 +1,155 @@
 import { Zone } from "../calendar/mod.ts";
-import type { ColumnType, Cube, Filter, MemberFilter, Query } from "../model/mod.ts";
+import type { Cube, Filter, Query } from "../model/mod.ts";
+import { planEachRange } from "./compared.ts";
+import { Conditions, conjuncts, membersIn } from "./conditions.ts";
 import { invalid } from "./errors.ts";
-import { MemberTests } from "./filters.ts";
+import type { Figure, Term } from "./figures.ts";
 import { FILTERS_MAX } from "./limits.ts";
 import { Members } from "./members.ts";
+import { type Field, leavesOf, type Ordering } from "./plan.ts";
 import {
-  and,
-  type Condition,
-  type Field,
-  isNull,
-  leavesOf,
-  type Ordering,
-  or,
-  type Plan,
-  type Total,
-} from "./plan.ts";
+  byMerging,
+  bySink,
+  type Execution,
+  type Outline,
+  type PlannedQuery,
+  type PlanningContext,
+} from "./planned.ts";
+import { keyFields, type Request, Slice } from "./slice.ts";
 
-export interface PlanningContext {
-  readonly cubes: readonly Cube[];
-  readonly zone: Zone;
-  readonly nowMs: number;
-}
-
-export interface PlannedQuery {
-  readonly plan: Plan;
-  /** What was asked for. The plan may have more, to filter or sort by. */
-  readonly columns: Readonly<Record<string, ColumnType>>;
-}
-
+/** Runs nothing. */
 export function planQuery(query: Query, context: PlanningContext): PlannedQuery {
-  return new Planner(query, { ...context, zone: zoneOf(query, context.zone) }).plan();
+  const zone = zoneOf(query, context.zone);
+  return planEachRange(query, (own) => new Planner(own, { ...context, zone }).plan());
 }
 
 class Planner {
   readonly #members: Members;
+  readonly #conditions: Conditions;
+  /** The cube of the first member. */
+  readonly #lead: Cube;
   readonly #fields = new Map<string, Field>();
-  readonly #totals = new Map<string, Total>();
+  readonly #figures = new Map<string, Figure>();
 
   constructor(
     private readonly query: Query,
     private readonly context: PlanningContext,
   ) {
     const first = query.measures?.[0] ?? query.dimensions?.[0] ?? query.timeDimensions?.[0]?.dimension;
-    this.#members = new Members(
-      context.cubes,
+    this.#members = new Members(context.cubes);
+    this.#conditions = new Conditions(context, (inner) => planQuery(inner, context));
+    this.#lead = this.#members.cubeOf(
       first ?? invalid("A query needs a measure or a dimension. GET /v1/meta lists them"),
     );
   }
 
   plan(): PlannedQuery {
-    const { measures = [], dimensions = [], timeDimensions = [], filters = [], ...query } = this.query;
-    const { cube } = this.#members;
+    const { query, context } = this;
+    const { measures = [], dimensions = [], timeDimensions = [] } = query;
     const periods = timeDimensions.flatMap(({ dimension, granularity }) =>
       granularity ? `${dimension}.${granularity}` : [],
     );
     for (const name of [...periods, ...dimensions]) this.#fields.set(name, this.#members.dimension(name));
-    for (const name of measures) this.#totals.set(name, this.#members.measure(name));
-    const shown = [...this.#fields.values(), ...this.#totals.values()];
-
-    const ranges = timeDimensions.flatMap(({ dimension, dateRange }): Filter[] => {
-      if (this.#members.dimension(dimension).type.kind.match(/time|date/) === null) {
-        invalid(`Cannot use ${dimension} in timeDimensions: it is not a time`);
-      }
-      return dateRange ? [{ member: dimension, operator: "inDateRange", values: [dateRange].flat() }] : [];
-    });
+    for (const name of measures) this.#figure(name);
+    const shown = [...this.#fields.values(), ...this.#figures.values()];
+    const filters = [...this.#ranges(), ...(query.filters ?? []).flatMap(conjuncts)];
     if (shown.length === 0) invalid("A query needs a measure, a dimension or a granularity");
-    const conditions = Map.groupBy([...ranges, ...filters.flatMap(conjuncts)], (filter) =>
-      this.#clauseOf(filter),
-    );
-    const [where, having] = (["where", "having"] as const).map((clause) =>
-      and(...(conditions.get(clause) ?? []).map((filter) => this.#condition(filter))),
-    ) as [Condition, Condition];
-    if (leavesOf(and(where, having)).length > FILTERS_MAX)
-      invalid(`A query may have at most ${FILTERS_MAX} filters`);
-    const fixed = Object.entries(cube.where).map(
-      ([of, value = null]): Condition => (value === null ? isNull(of) : { test: "in", of, values: [value] }),
-    );
 
+    const { where = [], having = [] } = Object.groupBy(filters, (filter) => this.#clauseOf(filter));
+    const passing = this.#conditions.all(having, (of) => ({ of, type: this.#figure(of).type }));
     const order = this.#order();
+    const outline: Outline = {
+      fields: [...this.#fields.values(), ...(query.ungrouped ? keyFields(this.#lead) : [])],
+      figures: [...this.#figures.values()],
+      having: passing,
+      order,
+      limit: query.limit ?? null,
+      offset: query.offset ?? 0,
+      counted: query.total === true,
+    };
+    const request = {
+      query,
+      context,
+      fields: [...this.#fields.keys()],
+      filters: where,
+      members: this.#members,
+      conditions: this.#conditions,
+    };
+    const execution = this.#execution(request, outline);
+    if (execution.plans.some(({ where }) => leavesOf(where).length + leavesOf(passing).length > FILTERS_MAX))
+      invalid(`A query may have at most ${FILTERS_MAX} filters`);
     return {
+      ...execution,
+      zone: context.zone,
       columns: Object.fromEntries(shown.map(({ name, type }) => [name, type])),
-      plan: {
-        table: cube.table,
-        fields: [...this.#fields.values()],
-        grouped: !query.ungrouped,
-        totals: [...this.#totals.values()],
-        where: and(...fixed, where),
-        having,
-        order,
-        limit: query.limit ?? null,
-        offset: query.offset ?? 0,
-        zone: this.context.zone,
-      },
     };
   }
 
+  /** Leaves all that it can to one plan, since a sink has no limit on the groups that it sorts and filters. */
+  #execution(request: Request, outline: Outline): Execution {
+    const { figures, having, order } = outline;
+    const terms = [
+      ...new Map(figures.flatMap((figure) => figure.terms).map((term) => [term.total.name, term])).values(),
+    ];
+    const parts = [
+      ...Map.groupBy(terms, ({ cube, over, previous }) => `${cube.name} ${over} ${previous}`).values(),
+    ];
+    const isPlain = ({ over, previous }: Term): boolean => over === "period" && !previous;
+    // With no measure shown, the rows are the lead's.
+    if (!this.query.measures?.length && !terms.some((term) => term.cube === this.#lead && isPlain(term)))
+      parts.push([]);
+    const cubeOf = (part: readonly Term[]): Cube => part[0]?.cube ?? this.#lead;
+    this.#checkCubes(request, parts.map(cubeOf));
+    const slices = new Map<Cube, Slice>();
+    const sliceOf = (part: readonly Term[]): Slice =>
+      slices.getOrInsertComputed(cubeOf(part), (cube) => new Slice(cube, request));
+
+    const [only = []] = parts;
+    const isOnePlan = parts.length === 1 && only.every(isPlain) && !sliceOf(only).crossing;
+    const deciding = [...order.map(({ name }) => name), ...leavesOf(having).map(({ of }) => of)];
+    const isComputed = (name: string): boolean => (this.#figures.get(name)?.terms.length ?? 1) > 1;
+    if (this.query.ungrouped && !(isOnePlan && cubeOf(only) === this.#lead))
+      invalid(
+        "Detail rows are of one cube, and show no bridged dimension and no other period: leave out ungrouped",
+      );
+    if (isOnePlan && !deciding.some(isComputed)) return bySink(sliceOf(only).plan(only), outline);
+    if (leavesOf(having).some(({ test }) => test === "inPlan"))
+      invalid("Cannot use inQuery on a measure of this query: use equals");
+    return byMerging(
+      parts.map((part) => sliceOf(part).read(part)),
+      outline,
+      (term) => sliceOf([term]).extraScale(term),
+    );
+  }
+
+  #checkCubes({ fields, filters }: Request, read: readonly Cube[]): void {
+    const cubes = new Set([...read, ...[...this.#figures.keys()].map((name) => this.#members.cubeOf(name))]);
+    const times = (this.query.timeDimensions ?? []).map(({ dimension }) => dimension);
+    const stray = [...fields, ...times, ...filters.flatMap(membersIn)].find(
+      (name) => !cubes.has(this.#members.cubeOf(name)),
+    );
+    if (stray)
+      invalid(
+        `Cannot use ${stray} with members of ${this.#lead.name}: add a measure of its cube, or ask each cube on its own`,
+      );
+  }
+
+  #ranges(): Filter[] {
+    return (this.query.timeDimensions ?? []).flatMap(({ dimension, dateRange }): Filter[] => {
+      if (!/time|date/.test(this.#members.dimension(dimension).type.kind))
+        invalid(`Cannot use ${dimension} in timeDimensions: it is not a time`);
+      return dateRange ? [{ member: dimension, operator: "inDateRange", values: [dateRange].flat() }] : [];
+    });
+  }
+
+  #figure(name: string): Figure {
+    return this.#figures.getOrInsertComputed(name, () => this.#members.measure(name));
+  }
+
   #clauseOf(filter: Filter): "where" | "having" {
-    const members = memberFilters(filter).map(({ member }) => this.#members.find(member));
-    const measures = members.filter((member) => "aggregate" in member);
-    if (measures.length === 0) return "where";
-    return measures.length === members.length
-      ? "having"
-      : invalid("Cannot filter a measure and a dimension within one or");
-  }
-
-  #condition(filter: Filter): Condition {
-    if ("and" in filter) return and(...filter.and.map((inner) => this.#condition(inner)));
-    if ("or" in filter) return or(...filter.or.map((inner) => this.#condition(inner)));
-    const member = this.#members.find(filter.member);
-    if ("aggregate" in member) this.#totals.set(member.name, member);
-    else if (member.grain)
-      invalid(`Cannot filter ${member.name}: filter the time itself, without its granularity`);
-    const of = "aggregate" in member ? member.name : member.column;
-    if (filter.operator === "inQuery")
-      return { test: "inPlan", of, plan: this.#subquery(filter, member.type) };
-    return new MemberTests(member.name, of, member.type, this.context.zone, this.context.nowMs).condition(
-      filter,
-    );
-  }
-
-  #subquery({ member, query }: MemberFilter, type: ColumnType): Plan {
-    const { plan, columns } = planQuery(
-      query ?? invalid(`Cannot filter ${member}: inQuery needs a query`),
-      this.context,
-    );
-    const family = (kind: string | undefined): string | undefined => kind?.replace("text", "id");
-    const [field] = plan.fields;
-    if (Object.keys(columns).length !== 1 || field?.grain || family(field?.type.kind) !== family(type.kind)) {
-      invalid(`Cannot filter ${member}: the query of inQuery must give one dimension of the same type`);
-    }
-    return plan.limit === null && plan.offset === 0 ? { ...plan, order: [] } : plan;
+    const kinds = new Set(membersIn(filter).map((member) => this.#members.isMeasure(member)));
+    if (kinds.size > 1) invalid("Cannot filter a measure and a dimension within one or");
+    return kinds.has(true) ? "having" : "where";
   }
 
   /** The order asked for, or Cube's default, and then enough more that pages never overlap. */
@@ -146,36 +166,24 @@ class Planner {
     if (asked.length === 0 && !ungrouped && measure && !this.#fields.values().some(({ grain }) => grain)) {
       orderings.push({ name: measure, descending: true });
     }
-    const { table } = this.#members.cube;
-    for (const column of ungrouped ? table.key : []) {
-      this.#fields.set(column, { name: column, column, type: table.columns[column] as ColumnType });
-    }
-    const rest = [...this.#fields.keys()].filter(
+    const rest = [...this.#fields.keys(), ...(ungrouped ? this.#lead.table.key : [])].filter(
       (name) => !orderings.some((ordering) => ordering.name === name),
     );
     return [...orderings, ...rest.map((name) => ({ name, descending: false }))];
   }
 
   #sortable(name: string): string {
-    const member = this.#members.find(name);
-    if ("aggregate" in member) this.#totals.set(name, member);
-    else if (!this.#fields.has(name)) {
-      const period = this.#fields.values().find(({ column, grain }) => grain && column === member.column);
-      if (period) return period.name;
-      if (!this.query.ungrouped) invalid(`Cannot order by ${name}: add it to dimensions`);
-      this.#fields.set(name, member);
-    }
+    if (this.#members.isMeasure(name)) return this.#figure(name).name;
+    if (this.#fields.has(name)) return name;
+    const member = this.#members.dimension(name);
+    const period = this.#fields
+      .values()
+      .find((field) => field.grain && field.name.startsWith(`${name.split(".", 2).join(".")}.`));
+    if (period) return period.name;
+    if (!this.query.ungrouped) invalid(`Cannot order by ${name}: add it to dimensions`);
+    this.#fields.set(name, member);
     return name;
   }
-}
-
-function conjuncts(filter: Filter): Filter[] {
-  return "and" in filter ? filter.and.flatMap(conjuncts) : [filter];
-}
-
-function memberFilters(filter: Filter): MemberFilter[] {
-  if ("member" in filter) return [filter];
-  return ("and" in filter ? filter.and : filter.or).flatMap(memberFilters);
 }
 
 function zoneOf({ timezone }: Query, usual: Zone): Zone {

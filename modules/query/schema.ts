@@ -35,15 +35,19 @@ const filter = filterFields.transform(
   },
 );
 
+const dateRange = z.union(
+  [z.string(), z.array(z.string()).min(1).max(2)],
+  'must be ["from", "to"] or words such as "today"',
+);
+
 const timeDimension = z.strictObject({
   dimension: member,
   granularity: z
     .enum(GRAINS)
     .nullish()
     .transform((grain) => grain ?? undefined),
-  dateRange: z
-    .union([z.string(), z.array(z.string()).min(1).max(2)], 'must be ["from", "to"] or words such as "today"')
-    .optional(),
+  dateRange: dateRange.optional(),
+  compareDateRange: z.array(dateRange).min(1).max(12).optional(),
 });
 
 const queryFields = z.strictObject({
@@ -62,6 +66,7 @@ const queryFields = z.strictObject({
   ungrouped: z.boolean().optional(),
   total: z.boolean().optional(),
   timezone: z.string().optional(),
+  asOf: z.string().optional(),
   // Cube's clients send these. Freshet has no segments, and no cache to renew.
   segments: z.array(z.never("there are no segments: use filters")).optional(),
   renewQuery: z.boolean().optional(),

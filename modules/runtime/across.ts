@@ -1,5 +1,5 @@
 import { Unavailable } from "../links/mod.ts";
-import type { Query } from "../model/mod.ts";
+import type { Query, Row } from "../model/mod.ts";
 import type { Sink } from "../olap/mod.ts";
 import {
   type Answer,
@@ -7,33 +7,78 @@ import {
   type Condition,
   or,
   type Plan,
+  type PlannedQuery,
   type PlanRunner,
   QueryError,
 } from "../query/mod.ts";
+import type { Generation } from "./generation.ts";
 import type { Warehouse } from "./warehouse.ts";
 
 const VALUES_CARRIED_MAX = 10_000;
 
 /** Answers a query about any cube, the model's or a route's. */
-export async function askAcross(warehouse: Warehouse, query: Query, abandoned: AbortSignal): Promise<Answer> {
-  const { generations, parts, followers } = warehouse;
-  const first = query.measures?.[0] ?? query.dimensions?.[0] ?? query.timeDimensions?.[0]?.dimension;
-  followers?.requireRunning(first?.split(".")[0] ?? "");
-  const sinkOf = (plan: Plan): Sink =>
-    (generations.find((own) => own.parts.model.tables.some((table) => table === plan.table)) ?? warehouse)
-      .parts.sink;
+export function askAcross(warehouse: Warehouse, query: Query, abandoned: AbortSignal): Promise<Answer> {
+  return new Across(warehouse).ask(query, abandoned);
+}
+
+/** The sinks of all the generations that are running now, as if they were one. It serves one query. */
+export class Across implements PlanRunner {
+  readonly #generations: readonly Generation[];
+  readonly #answers: Answers;
+
+  constructor(private readonly warehouse: Warehouse) {
+    const { model, zone, now } = warehouse.parts;
+    this.#generations = warehouse.generations;
+    const cubes = this.#generations.flatMap((own) => own.parts.model.cubes);
+    this.#answers = new Answers({ ...model, cubes }, zone, this, now);
+  }
+
+  /** Runs nothing. */
+  plan(query: Query): PlannedQuery {
+    this.#requireRunning(query);
+    return this.#answers.plan(query);
+  }
+
+  async ask(query: Query, abandoned: AbortSignal): Promise<Answer> {
+    this.#requireRunning(query);
+    try {
+      return await this.#answers.query(query, abandoned);
+    } catch (error) {
+      const now = this.warehouse.generations;
+      if (error instanceof QueryError || this.#generations.every((own) => now.includes(own))) throw error;
+      throw new Unavailable("A route changed while this query ran: ask again");
+    }
+  }
+
+  async query(plan: Plan, signal?: AbortSignal): Promise<Row[]> {
+    return this.sinkOf(plan).query(await this.local(plan, signal), signal);
+  }
+
+  async count(plan: Plan, signal?: AbortSignal): Promise<number> {
+    return this.sinkOf(plan).count(await this.local(plan, signal), signal);
+  }
+
+  sinkOf(plan: Plan): Sink {
+    const owner = this.#generations.find((own) =>
+      own.parts.model.tables.some((table) => table === plan.table),
+    );
+    return (owner ?? this.warehouse).parts.sink;
+  }
 
   /** A sink sees only its own tables, so a subquery of another's is asked first, and its values carried over. */
-  async function carried(condition: Condition, sink: Sink, signal?: AbortSignal): Promise<Condition> {
-    if (condition.test === "not")
-      return { ...condition, inner: await carried(condition.inner, sink, signal) };
-    if ("all" in condition)
-      return { ...condition, all: await Promise.all(condition.all.map((one) => carried(one, sink, signal))) };
+  async local(plan: Plan, signal?: AbortSignal): Promise<Plan> {
+    return { ...plan, where: await this.#carried(plan.where, this.sinkOf(plan), signal) };
+  }
+
+  async #carried(condition: Condition, sink: Sink, signal?: AbortSignal): Promise<Condition> {
+    const carried = (inner: Condition): Promise<Condition> => this.#carried(inner, sink, signal);
+    if (condition.test === "not") return { ...condition, inner: await carried(condition.inner) };
+    if ("all" in condition) return { ...condition, all: await Promise.all(condition.all.map(carried)) };
     if (condition.test !== "inPlan") return condition;
-    const plan = await local(condition.plan, signal);
-    if (sinkOf(plan) === sink) return { ...condition, plan };
+    const plan = await this.local(condition.plan, signal);
+    if (this.sinkOf(plan) === sink) return { ...condition, plan };
     const limit = Math.min(plan.limit ?? Infinity, VALUES_CARRIED_MAX + 1);
-    const rows = await sinkOf(plan).query({ ...plan, limit }, signal);
+    const rows = await this.sinkOf(plan).query({ ...plan, limit }, signal);
     if (rows.length > VALUES_CARRIED_MAX) {
       const message = `Between a routed table and another, inQuery takes at most ${VALUES_CARRIED_MAX} values: narrow its query`;
       throw new QueryError("result_too_large", message);
@@ -42,23 +87,8 @@ export async function askAcross(warehouse: Warehouse, query: Query, abandoned: A
     return values.length > 0 ? { test: "in", of: condition.of, values } : or();
   }
 
-  async function local(plan: Plan, signal?: AbortSignal): Promise<Plan> {
-    return { ...plan, where: await carried(plan.where, sinkOf(plan), signal) };
-  }
-
-  const cubes = generations.flatMap((own) => own.parts.model.cubes);
-  const runner: PlanRunner = {
-    query: async (plan, signal) => sinkOf(plan).query(await local(plan, signal), signal),
-    count: async (plan, signal) => sinkOf(plan).count(await local(plan, signal), signal),
-  };
-  try {
-    return await new Answers({ ...parts.model, cubes }, parts.zone, runner, parts.now).query(
-      query,
-      abandoned,
-    );
-  } catch (error) {
-    const now = warehouse.generations;
-    if (error instanceof QueryError || generations.every((own) => now.includes(own))) throw error;
-    throw new Unavailable("A route changed while this query ran: ask again");
+  #requireRunning({ measures = [], dimensions = [], timeDimensions = [] }: Query): void {
+    for (const member of [...measures, ...dimensions, ...timeDimensions.map(({ dimension }) => dimension)])
+      this.warehouse.followers?.requireRunning(member.split(".")[0] ?? "");
   }
 }

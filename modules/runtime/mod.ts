@@ -1,5 +1,5 @@
 // Runs a model: takes bodies into the log, turns the log into batches, and keeps state and sink in step.
-export { askAcross } from "./across.ts";
+export { Across, askAcross } from "./across.ts";
 export { DEAD_LETTERS, isReplayMark } from "./dead-letters.ts";
 export { fingerprintOf } from "./fingerprint.ts";
 export { BATCH_BYTES_MAX, type Engine, Generation, type GenerationParts, startEngine } from "./generation.ts";

@@ -1,5 +1,5 @@
 import { countDistinct, countIf, cube, sum } from "../../model/mod.ts";
-import { PLACE } from "../dim/place.ts";
+import { BY_PLACE, PLACE } from "../dim/place.ts";
 import { carts } from "../dwd/cart.ts";
 import { comments } from "../dwd/comment.ts";
 import { complaints } from "../dwd/complaint.ts";
@@ -42,14 +42,21 @@ export const tradeCubes = [
       ...PRODUCT,
       ...CATEGORY,
     ],
+    hierarchies: {
+      ...BY_PLACE,
+      category: ["category1", "category2", "category3"],
+      product: ["brand", "spu", "sku_name"],
+    },
   }),
   cube("orders", orders, {
     measures: { amount: sum("order_amount"), buyers: users },
     dimensions: ["order_id", "order_status", "user_id", ...PLACE, ...MILESTONES],
+    hierarchies: BY_PLACE,
   }),
   cube("payments", payments, {
     measures: { amount: sum("total_amount"), payers: users },
     dimensions: ["payment_id", "order_id", "payment_type", "user_id", ...PLACE],
+    hierarchies: BY_PLACE,
   }),
   cube("refunds", refunds, {
     measures: {

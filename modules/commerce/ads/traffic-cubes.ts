@@ -1,5 +1,5 @@
 import { countDistinct, cube } from "../../model/mod.ts";
-import { PLACE } from "../dim/place.ts";
+import { BY_PLACE, PLACE } from "../dim/place.ts";
 import { actions } from "../dwd/action.ts";
 import { displays } from "../dwd/display.ts";
 import { errors } from "../dwd/error.ts";
@@ -27,10 +27,12 @@ export const trafficCubes = [
       "source_type",
       "during_time",
     ],
+    hierarchies: BY_PLACE,
   }),
   cube("visitors", visitors, {
     measures,
     dimensions: [...WHO, ...PLACE, "is_new", "gender", "age", "age_band"],
+    hierarchies: BY_PLACE,
   }),
   cube("searches", searches, { measures, dimensions: [...WHO, "keyword"] }),
   cube("app_starts", appStarts, {
@@ -45,6 +47,7 @@ export const trafficCubes = [
       "open_ad_ms",
       "open_ad_skip_ms",
     ],
+    hierarchies: BY_PLACE,
   }),
   cube("displays", displays, {
     measures,

@@ -5,6 +5,8 @@ import { regions } from "./region.ts";
 /** The columns of a place that cubes show. */
 export const PLACE = ["province_id", "province", "region"] as const;
 
+export const BY_PLACE = { place: ["region", "province"] } as const;
+
 type Place = Record<"province_id" | "province" | "region_id" | "region", string | null>;
 
 /** Names the province and region of rows that have a `province_id`. */

@@ -1,10 +1,10 @@
 // From changes to documents. Which index each goes to is decided later, by its day.
 import { DAY_MS, type Zone } from "../../calendar/mod.ts";
 import type { ColumnType, Row, TableSchema } from "../../model/mod.ts";
-import { type Change, generate, keyOf } from "../../rows/mod.ts";
+import { type Change, generate, keyOf, lengthOf } from "../../rows/mod.ts";
 import { DELETED, fieldOf, hashDigits, isText, lengthFieldOf, SHORTENED } from "./fields.ts";
 import { Items } from "./items.ts";
-import { digest, isLong, lengthOf, shortened, WHOLE_TEXTS } from "./long-texts.ts";
+import { digest, isLong, shortened, WHOLE_TEXTS } from "./long-texts.ts";
 import { dayFinder } from "./periods.ts";
 
 /** An `_id` may have 512 bytes, and a UTF-16 unit takes at most three. */

@@ -19,8 +19,3 @@ export function shortened(text: string): string {
   const cutsPair = (text.codePointAt(TEXT_LENGTH_MAX - 1) ?? 0) > 0xffff;
   return text.slice(0, TEXT_LENGTH_MAX + Number(cutsPair)) + digest(text);
 }
-
-const HIGH_SURROGATES = /[\ud800-\udbff]/g;
-
-/** In code points, as SQL counts. */
-export const lengthOf = (text: string): number => text.length - (text.match(HIGH_SURROGATES)?.length ?? 0);

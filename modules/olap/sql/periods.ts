@@ -1,10 +1,9 @@
 // Time grains as arithmetic on epoch milliseconds. The zone's rules come from this process, so every
 // sink agrees on where a day begins, whatever zone database it was built with.
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, type Zone } from "../../calendar/mod.ts";
+import { DAY_MS, type Zone } from "../../calendar/mod.ts";
 import type { Grain } from "../../model/mod.ts";
+import { CLOCK_GRAINS } from "../../query/mod.ts";
 import type { SqlDialect } from "./dialect.ts";
-
-const CLOCK_GRAINS: Partial<Record<Grain, number>> = { second: SECOND_MS, minute: MINUTE_MS, hour: HOUR_MS };
 
 /** For a grain below a day, the period's start. For the others, its first day: see `periodStart`. */
 export function periodSql(time: string, grain: Grain, zone: Zone, dialect: SqlDialect): string {

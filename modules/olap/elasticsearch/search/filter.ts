@@ -1,11 +1,11 @@
 // From a condition to a query. Users' values only ever stand where the server expects a value.
 import type { ColumnType, TableSchema, Value } from "../../../model/mod.ts";
 import type { Comparison, Condition, Plan, TextMatch } from "../../../query/mod.ts";
+import { compare, satisfies } from "../../../query/mod.ts";
+import { lengthOf } from "../../../rows/mod.ts";
 import { fieldOf, isText, LIVE, lengthFieldOf, SHORTENED, toStored, typeOf } from "../fields.ts";
-import { lengthOf } from "../long-texts.ts";
 import { matcher, pattern } from "./case-blind.ts";
 import { allOf, anyOf, NONE, not, type Query } from "./logic.ts";
-import { compare, satisfies } from "./order.ts";
 import type { Texts } from "./texts.ts";
 
 /** Lucene refuses the automata of much longer patterns and bounds. In code points. */

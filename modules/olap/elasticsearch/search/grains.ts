@@ -1,18 +1,11 @@
 // The server's zone database may differ from this process's, so it is never asked about zones. It counts in cells
 // of a fixed width, each of which lies within one period, and this process adds up the cells of each period.
-import {
-  DAY_MS,
-  HOUR_MS,
-  MINUTE_MS,
-  type OffsetPeriod,
-  SECOND_MS,
-  type Zone,
-} from "../../../calendar/mod.ts";
+import { DAY_MS, type OffsetPeriod, type Zone } from "../../../calendar/mod.ts";
 import type { Grain } from "../../../model/mod.ts";
+import { CLOCK_GRAINS } from "../../../query/mod.ts";
 import type { Span } from "../periods.ts";
 import type { BucketSource } from "./buckets.ts";
 
-const UNITS_MS: Partial<Record<Grain, number>> = { second: SECOND_MS, minute: MINUTE_MS, hour: HOUR_MS };
 const MONTHS: Partial<Record<Grain, number>> = { month: 1, quarter: 3, year: 12 };
 
 const modulo = (value: number, divisor: number): number => ((value % divisor) + divisor) % divisor;
@@ -39,7 +32,7 @@ export class Cells {
     const firstOffsetMs = all[first]?.offsetMs ?? 0;
     this.#offsets = later;
     this.#firstOffsetMs = firstOffsetMs;
-    this.#unitMs = UNITS_MS[grain] ?? DAY_MS;
+    this.#unitMs = CLOCK_GRAINS[grain] ?? DAY_MS;
     // A cell must end wherever a unit does under any offset, and wherever the offset changes.
     this.#widthMs = later
       .flatMap(({ fromMs, offsetMs }) => [offsetMs - firstOffsetMs, fromMs + firstOffsetMs])

@@ -1,7 +1,6 @@
 // In a plan that is not grouped, each total is a function of one column of its own row.
 import type { Value } from "../../../model/mod.ts";
-import { ALWAYS, and, type Condition, isNull, not, or, type Total } from "../../../query/mod.ts";
-import { totalsTest } from "./order.ts";
+import { ALWAYS, and, type Condition, isNull, not, or, type Total, totalsTest } from "../../../query/mod.ts";
 
 export function ownTotal({ aggregate }: Total, value: Value): Value {
   if (aggregate === "count") return 1;

@@ -1,11 +1,19 @@
 // Grouped plans. The server cannot filter or rank groups exactly, so that is done here as they stream past.
 import type { Row } from "../../../model/mod.ts";
-import { and, type Condition, isNull, leavesOf, or, type Plan, type Total } from "../../../query/mod.ts";
+import {
+  and,
+  type Condition,
+  isNull,
+  leavesOf,
+  or,
+  type Plan,
+  type Total,
+  totalsTest,
+} from "../../../query/mod.ts";
 import { isLong } from "../long-texts.ts";
 import { groupsOf } from "./groups.ts";
 import { comeInOrder } from "./layout.ts";
 import { allOf } from "./logic.ts";
-import { totalsTest } from "./order.ts";
 import type { Reading } from "./reading.ts";
 import { Top } from "./top.ts";
 

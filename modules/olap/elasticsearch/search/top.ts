@@ -1,8 +1,8 @@
 import type { Row } from "../../../model/mod.ts";
 import type { Plan } from "../../../query/mod.ts";
+import { rowOrder } from "../../../query/mod.ts";
 import type { RowOrder } from "../../../rows/mod.ts";
 import { ROWS_HELD_MAX, tooLarge, VALUES_HELD_MAX } from "./limits.ts";
-import { rowOrder } from "./order.ts";
 
 const SPARE_ROWS_MIN = 10_000;
 

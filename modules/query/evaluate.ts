@@ -1,10 +1,10 @@
 // The plan's order and tests, for the values that reach this process.
-import type { ColumnType, Row, Value } from "../../../model/mod.ts";
-import type { Comparison, Condition, Plan } from "../../../query/mod.ts";
-import type { RowOrder } from "../../../rows/mod.ts";
-import { lengthOf } from "../long-texts.ts";
+import type { ColumnType, Row, Value } from "../model/mod.ts";
+import { lengthOf, type RowOrder } from "../rows/mod.ts";
+import type { Comparison, Condition, Plan, Total } from "./plan.ts";
 
 type Known = NonNullable<Value>;
+type Output = Pick<Total, "name" | "type">;
 
 export function compare(a: Known, b: Known, { kind }: ColumnType): number {
   if (typeof a !== "string" || typeof b !== "string") return a < b ? -1 : a > b ? 1 : 0;
@@ -18,7 +18,11 @@ function byCodePoints(a: string, b: string): number {
   return (a.codePointAt(at) ?? -1) - (b.codePointAt(at) ?? -1);
 }
 
-export function rowOrder({ fields, totals, order }: Plan): RowOrder {
+export function rowOrder({
+  fields,
+  totals,
+  order,
+}: Pick<Plan, "fields" | "order"> & { totals: readonly Output[] }): RowOrder {
   const terms = order.map(({ name, descending }) => ({
     name,
     sign: descending ? -1 : 1,

@@ -17,6 +17,8 @@ const MAY_IMPORT = {
   dedup: ["model", "rows", "state", "ingestion", "layering"],
   joins: ["model", "rows", "state", "layering"],
   query: ["model", "calendar", "rows"],
+  catalog: ["model", "calendar", "query"],
+  quality: ["model", "calendar", "query"],
   olap: ["model", "calendar", "rows", "links", "ingestion", "query"],
   runtime: "model calendar rows links state ingestion layering dedup joins query olap".split(" "),
   files: ["model", "control", "ingestion", "query"],

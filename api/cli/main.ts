@@ -7,8 +7,10 @@ import { RecoveryError } from "../../modules/runtime/mod.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { SetupError } from "../errors.ts";
 import { readSettings, type Settings } from "../settings/settings.ts";
+import { addCheck } from "./check.ts";
 import { addDeadLetters } from "./dead-letters.ts";
 import { demo } from "./demo.ts";
+import { addExplain } from "./explain.ts";
 import { addImport } from "./import.ts";
 import { query } from "./query.ts";
 import { serve } from "./serve.ts";
@@ -79,6 +81,8 @@ program
   .action((question, { format }) => query(settings(), question, format));
 
 addDeadLetters(program, settings);
+addCheck(program, settings);
+addExplain(program, settings);
 addImport(program, settings);
 addVerify(program, settings);
 

@@ -1,6 +1,7 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { routePath } from "hono/route";
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
+import type { CheckResult } from "../../modules/quality/mod.ts";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
 import type { Extension } from "../wiring/extension.ts";
 import { statusOf } from "./status.ts";
@@ -51,6 +52,8 @@ export class Metrics {
       Date.parse(time) / 1000,
     ]);
     const written = Object.entries(status.tables).map(([table, { rows_written }]) => [table, rows_written]);
+    const byCheck = (figureOf: (check: CheckResult) => number): Record<string, number> =>
+      Object.fromEntries((status.checks ?? []).map((check) => [check.name, figureOf(check)]));
     const { user, system } = process.cpuUsage();
     return [
       [Gauge, "freshet_lag_seconds", "Age of the oldest record not yet queryable", status.lag_seconds],
@@ -82,6 +85,27 @@ export class Metrics {
         "freshet_state_cache_bytes",
         "Estimated size of the state in memory",
         this.warehouse.state.cacheBytes,
+      ],
+      [
+        Gauge,
+        "freshet_check_failing",
+        "1 while a quality check fails",
+        byCheck(({ state }) => Number(state === "failing")),
+        "check",
+      ],
+      [
+        Gauge,
+        "freshet_check_error",
+        "1 while a quality check cannot run",
+        byCheck(({ state }) => Number(state === "error")),
+        "check",
+      ],
+      [
+        Gauge,
+        "freshet_check_offending_keys",
+        "Keys that fail a quality check",
+        byCheck(({ state, offending }) => (state === "failing" ? offending : 0)),
+        "check",
       ],
       [Counter, "freshet_batches_total", "Batches written to the sink", status.batches],
       [Counter, "freshet_received_total", "Events and rows received, repeats too", status.received, "origin"],

@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { z } from "zod";
 import type { Tally } from "../../modules/layering/mod.ts";
+import { CHECK_RESULT } from "../../modules/quality/mod.ts";
 import { LetterBox, type Warehouse } from "../../modules/runtime/mod.ts";
 import type { Extension } from "../wiring/extension.ts";
 import { endpoint } from "./endpoint.ts";
@@ -23,6 +24,7 @@ const STATUS = z.looseObject({
   unknown_tables: counts,
   other_databases: counts,
   tables: z.record(z.string(), z.object({ rows_written: z.number(), written_at: z.string().nullable() })),
+  checks: z.array(CHECK_RESULT).optional(),
   servers: z.array(
     z.object({
       server: z.string(),

@@ -1,7 +1,15 @@
+import { openCatalog } from "./catalog.ts";
+import { openChecks } from "./checks.ts";
 import type { OpenExtension } from "./extension.ts";
 import { openFiles } from "./files.ts";
 import { openMysql } from "./mysql.ts";
 import { openRoutes } from "./routes.ts";
 
 /** In the order that they open. Routes come first, since the others may read routed tables. */
-export const EXTENSIONS: readonly OpenExtension[] = [openRoutes, openFiles, openMysql];
+export const EXTENSIONS: readonly OpenExtension[] = [
+  openRoutes,
+  openFiles,
+  openMysql,
+  openCatalog,
+  openChecks,
+];

@@ -9,6 +9,9 @@ import { regions } from "./ads/regions.ts";
 import { riskReports } from "./ads/risk.ts";
 import { tradeCubes } from "./ads/trade-cubes.ts";
 import { trafficCubes } from "./ads/traffic-cubes.ts";
+import { accuracy } from "./checks/accuracy.ts";
+import { completeness } from "./checks/completeness.ts";
+import { timeliness } from "./checks/timeliness.ts";
 import { activities, activityRules } from "./dim/activity.ts";
 import { devices } from "./dim/device.ts";
 import { dictionary } from "./dim/dictionary.ts";
@@ -38,5 +41,6 @@ export const commerce = model({
   timezone: "Asia/Shanghai",
   tables: [...dimensions, ...details],
   cubes: [...tradeCubes, ...trafficCubes, ...nameCubes],
+  checks: [...completeness, ...accuracy, ...timeliness],
   reports: [overview, hourly, funnel, regions, ...rankings, topKeywords, ...riskReports],
 });

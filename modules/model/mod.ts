@@ -3,6 +3,7 @@ export { z } from "zod";
 export * from "./bridge.ts";
 export type { Calendar } from "./calendar.ts";
 export * from "./change-source.ts";
+export * from "./check.ts";
 export * from "./column.ts";
 export * from "./cube.ts";
 export * from "./enriched.ts";

@@ -1,3 +1,4 @@
+import type { Check } from "./check.ts";
 import { type Cube, checkRatios } from "./cube.ts";
 import { ModelError } from "./errors.ts";
 import { fullNameOf, inputsOf, type Node, type SourceSpec, type SourceTableSpec } from "./node.ts";
@@ -11,6 +12,7 @@ export interface ModelOptions {
   readonly tables?: readonly TableSpec[];
   readonly cubes?: readonly Cube[];
   readonly reports?: readonly Report[];
+  readonly checks?: readonly Check[];
 }
 
 export interface Model extends Required<ModelOptions> {
@@ -20,9 +22,19 @@ export interface Model extends Required<ModelOptions> {
   readonly nodes: readonly Node[];
 }
 
-export function model({ timezone = "UTC", cubes = [], reports = [], ...options }: ModelOptions): Model {
+export function model({
+  timezone = "UTC",
+  cubes = [],
+  reports = [],
+  checks = [],
+  ...options
+}: ModelOptions): Model {
   const read = cubes.flatMap((cube) => [cube, ...Object.values(cube.bridges)]).map(({ table }) => table);
-  const tables = distinct("tables", [...(options.tables ?? []), ...read]);
+  const tables = distinct("tables", [
+    ...(options.tables ?? []),
+    ...read,
+    ...checks.flatMap((check) => check.tables),
+  ]);
   checkRatios(cubes);
   const nodes = new Set<Node>();
   const visit = (node: Node): void => {
@@ -43,6 +55,7 @@ export function model({ timezone = "UTC", cubes = [], reports = [], ...options }
     tables,
     cubes: distinct("cubes", cubes),
     reports: distinct("reports", reports, (report) => report.path),
+    checks: distinct("checks", checks),
     sources: distinct<SourceSpec>("sources", [...eventSources, ...sourceTables.map((table) => table.source)]),
     sourceTables: distinct("source tables", sourceTables, fullNameOf),
     nodes: [...nodes],

@@ -3,6 +3,7 @@ export * from "./answers.ts";
 export { QueryError, suggest } from "./errors.ts";
 export * from "./evaluate.ts";
 export * from "./limits.ts";
+export { newestIn } from "./newest.ts";
 export { CLOCK_GRAINS, spanOf } from "./periods.ts";
 export * from "./plan.ts";
 export type { PlannedQuery } from "./planned.ts";

@@ -1,0 +1,107 @@
+import type { Zone } from "../calendar/mod.ts";
+import type { Check, TableSpec } from "../model/mod.ts";
+import { type PlanRunner, QUERY_TIMEOUT_MS } from "../query/mod.ts";
+import type { Examiner, Finding, Moment } from "./examiner.ts";
+import { KeyExaminer } from "./keys.ts";
+import { type CheckResult, resultOf } from "./result.ts";
+import { TimeExaminer } from "./times.ts";
+import type { Reader } from "./totals.ts";
+
+/** What checks need of a warehouse. */
+export interface Inspected extends Pick<PlanRunner, "query"> {
+  readonly zone: Zone;
+  now(): number;
+  /** Why no table can be judged now, if that is so. */
+  hindrance(): string | null;
+  /** A running count, which may be ahead of the sink. */
+  rowsWritten(table: TableSpec): number;
+  /** Resolves once the sink has all the rows counted so far. */
+  delivered(): Promise<void>;
+  /** How far these tables are behind what was sent, or behind the database that they copy. */
+  lagMs(tables: readonly TableSpec[]): number;
+}
+
+/** One check on one warehouse. */
+export class Inspection {
+  readonly #examiner: Examiner;
+  #checkedMs: number | null = null;
+  #error: string | null = null;
+
+  constructor(
+    private readonly check: Check,
+    private readonly warehouse: Inspected,
+    abandoned: AbortSignal,
+  ) {
+    const reader: Reader = {
+      zone: warehouse.zone,
+      query: (plan) =>
+        warehouse.query(plan, AbortSignal.any([abandoned, AbortSignal.timeout(QUERY_TIMEOUT_MS)])),
+    };
+    this.#examiner =
+      check.rule === "timely" ? new TimeExaminer(check, reader) : new KeyExaminer(check, reader);
+  }
+
+  /** Examines every row now, and gives no grace. The warehouse should be at rest. */
+  static async once(check: Check, warehouse: Inspected, abandoned: AbortSignal): Promise<CheckResult> {
+    const inspection = new Inspection(
+      { ...check, graceSeconds: 0 },
+      { ...warehouse, lagMs: () => 0 },
+      abandoned,
+    );
+    // Rows that come meanwhile must not make the sweep endless.
+    const { version } = inspection.#moment;
+    while (!inspection.#hindrance && !inspection.#examiner.isDone(version) && !inspection.#error)
+      await inspection.turn(version);
+    return inspection.result;
+  }
+
+  get isDue(): boolean {
+    return !this.#hindrance && !this.#examiner.isDone(this.#moment.version);
+  }
+
+  get result(): CheckResult {
+    return resultOf(this.check, this.#finding, this.#checkedMs, this.warehouse.zone);
+  }
+
+  /** Examines the next piece, and gives the milliseconds that this took. A failure shows in the result. */
+  async turn(version = this.#moment.version): Promise<number> {
+    const moment = { ...this.#moment, version };
+    let beganMs = performance.now();
+    try {
+      await this.warehouse.delivered();
+      beganMs = performance.now();
+      await this.#examiner.turn(moment);
+      [this.#checkedMs, this.#error] = [moment.nowMs, null];
+    } catch (error) {
+      this.#error = `It could not run: ${(error as Error).message}`;
+    }
+    return performance.now() - beganMs;
+  }
+
+  get #finding(): Finding {
+    const hindrance = this.#hindrance;
+    if (hindrance) return { state: "pending", message: hindrance, offending: 0 };
+    const found = this.#examiner.finding(this.#moment);
+    // An outage of the sink must not silence an alarm.
+    return this.#error && found.state !== "failing"
+      ? { state: "error", message: this.#error, offending: 0 }
+      : found;
+  }
+
+  /** Rows that refer to a table that never came are orphans, so that one is not waited for. */
+  get #hindrance(): string | null {
+    const { rule, tables } = this.check;
+    const empty = tables
+      .slice(0, rule === "agree" ? 2 : 1)
+      .find((table) => this.warehouse.rowsWritten(table) === 0);
+    return this.warehouse.hindrance() ?? (empty ? `${empty.name} has had no rows yet` : null);
+  }
+
+  get #moment(): Moment {
+    const { check, warehouse } = this;
+    const nowMs = warehouse.now();
+    const day = check.rule !== "timely" && check.days !== null ? warehouse.zone.dayOf(nowMs) : 0;
+    const version = [day, ...check.tables.map(warehouse.rowsWritten)].join();
+    return { nowMs, completeMs: nowMs - warehouse.lagMs(check.tables), version };
+  }
+}

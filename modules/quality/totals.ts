@@ -1,0 +1,99 @@
+import type { Zone } from "../calendar/mod.ts";
+import type { ColumnType, KeyedTotal, Row, TableSchema, Value } from "../model/mod.ts";
+import { and, type Condition, isNull, not, or, type Plan, type Total, wholeTable } from "../query/mod.ts";
+
+/** The most keys that one query carries, in or out. */
+export const PAGE_KEYS = 10_000;
+
+export interface Reader {
+  readonly zone: Zone;
+  query(plan: Plan): Promise<Row[]>;
+}
+
+/** A stretch of time. The one with no end also holds the rows that have no time. */
+export interface Span {
+  readonly fromMs: number;
+  readonly toMs: number;
+}
+
+export const ALL_TIME: Span = { fromMs: -Infinity, toMs: Infinity };
+
+const COUNT: Total = { name: "_count", aggregate: "count", column: null, type: { kind: "integer" } };
+
+/** Reads one side of a check, in pieces whose size does not grow with the table. */
+export class Totals {
+  constructor(
+    private readonly side: KeyedTotal,
+    private readonly reader: Reader,
+  ) {}
+
+  /** Whole days since this time, newest first, joined until a span has about a page of rows. */
+  async spans(sinceMs: number): Promise<Span[]> {
+    const { table } = this.side;
+    if (table.time === null) return [ALL_TIME];
+    const days = await this.reader.query({
+      ...this.#grouped({ fromMs: sinceMs, toMs: Infinity }),
+      fields: [{ name: "_day", column: table.time, type: { kind: "time" }, grain: "day" }],
+      totals: [COUNT],
+      order: [{ name: "_day", descending: true }],
+    });
+    const spans: Span[] = [];
+    let rows = 0;
+    for (const [at, { _day, _count }] of days.entries()) {
+      rows += Number(_count);
+      const isLast = at === days.length - 1;
+      if (!isLast && rows < PAGE_KEYS) continue;
+      spans.push({ fromMs: isLast ? sinceMs : Number(_day), toMs: spans.at(-1)?.fromMs ?? Infinity });
+      rows = 0;
+    }
+    return spans;
+  }
+
+  /** The first keys after this one, or after none. */
+  page(span: Span, after: Value): Promise<Map<Value, bigint>> {
+    const rest: Condition[] = after === null ? [] : [{ test: ">", of: this.side.by, value: after }];
+    const order = [{ name: "_key", descending: false }];
+    return this.#read({ ...this.#grouped(span, ...rest), order, limit: PAGE_KEYS });
+  }
+
+  async of(keys: readonly Value[], span = ALL_TIME): Promise<Map<Value, bigint>> {
+    if (keys.length === 0) return new Map();
+    return this.#read(this.#grouped(span, { test: "in", of: this.side.by, values: keys }));
+  }
+
+  async #read(plan: Plan): Promise<Map<Value, bigint>> {
+    const figureOf = (row: Row): bigint =>
+      plan.totals.map(({ name }) => BigInt(row[name] ?? 0)).reduce((total, less) => total - less);
+    return new Map((await this.reader.query(plan)).map((row) => [row._key ?? null, figureOf(row)]));
+  }
+
+  #grouped(span: Span, ...conditions: Condition[]): Plan {
+    const { table, by, sum, less, where } = this.side;
+    const typeOf = (column: string): ColumnType => table.columns[column] as ColumnType;
+    const sumOf = (column: string, at: number): Total => ({
+      name: `_sum${at}`,
+      aggregate: "sum",
+      column,
+      type: typeOf(column),
+    });
+    const chosen = Object.entries(where).flatMap(([of, values]): Condition[] =>
+      values === undefined
+        ? []
+        : [values === null ? isNull(of) : { test: "in", of, values: [values].flat() }],
+    );
+    const known = [by, sum ?? by].map((column) => not(isNull(column)));
+    return {
+      ...wholeTable(table, this.reader.zone),
+      fields: [{ name: "_key", column: by, type: typeOf(by) }],
+      grouped: true,
+      totals: sum === null ? [COUNT, ...less.map(sumOf)] : [sum, ...less].map(sumOf),
+      where: and(...known, ...chosen, within(table, span), ...conditions),
+    };
+  }
+}
+
+function within({ time }: TableSchema, { fromMs, toMs }: Span): Condition {
+  if (time === null) return and();
+  const since = fromMs === -Infinity ? and() : ({ test: ">=", of: time, value: fromMs } as const);
+  return toMs === Infinity ? or(since, isNull(time)) : and(since, { test: "<", of: time, value: toMs });
+}

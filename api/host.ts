@@ -32,3 +32,18 @@ export function listen(hostname: string, port: number, fetch: Handler): Listener
   });
   return { port: server.port ?? port, stop: () => server.stop() };
 }
+
+/**
+ * Makes these names import these modules from any file, installed beside it or not. Bun would otherwise fetch whatever
+ * package has the name. Deno has them in deno.json.
+ */
+export function provideModules(modules: Readonly<Record<string, () => Promise<object>>>): void {
+  if (typeof Bun === "undefined") return;
+  Bun.plugin({
+    name: "freshet",
+    setup(build) {
+      for (const [name, load] of Object.entries(modules))
+        build.module(name, async () => ({ loader: "object", exports: { ...(await load()) } }));
+    },
+  });
+}

@@ -1,4 +1,5 @@
 import { setTimeout } from "node:timers/promises";
+import type { Model } from "../modules/model/mod.ts";
 import { SetupError } from "./errors.ts";
 import { type Listener, listen } from "./host.ts";
 import { isLoopback, type Settings } from "./settings/settings.ts";
@@ -11,14 +12,14 @@ export interface Server extends Freshet {
   readonly url: string;
 }
 
-export async function startServer(settings: Settings): Promise<Server> {
+export async function startServer(settings: Settings, model?: Model): Promise<Server> {
   const { host, port } = settings;
   if (!isLoopback(host) && settings.adminToken === undefined) {
     throw new SetupError(
       `FRESHET_HOST is ${host}, which others can reach: set FRESHET_ADMIN_TOKEN, or listen on 127.0.0.1`,
     );
   }
-  const freshet = await openFreshet(settings);
+  const freshet = await openFreshet(settings, model);
   let listener: Listener;
   try {
     listener = listen(host, port, freshet.app.fetch);

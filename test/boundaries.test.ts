@@ -24,6 +24,7 @@ const MAY_IMPORT = {
   files: ["model", "control", "ingestion", "query"],
   mysql: ["model", "calendar", "rows", "links", "control", "ingestion", "layering", "dedup", "query"],
   routing: "model calendar rows links control state ingestion layering query olap runtime".split(" "),
+  drafting: ["model", "calendar", "rows", "ingestion", "files", "mysql", "routing"],
 };
 
 const sources = [...new Bun.Glob("{api,modules}/**/*.ts").scanSync(ROOT)]

@@ -32,10 +32,7 @@ test("the API page's queries are answered", async () => {
 test("the models page's model runs", async () => {
   using folder = scratchFolder();
   const path = join(folder.path, "model.ts");
-  writeFileSync(
-    path,
-    blocks("docs/models.md", "ts")[0].replace("freshet/model", Bun.resolveSync("freshet/model", ROOT)),
-  );
+  writeFileSync(path, blocks("docs/models.md", "ts")[0]);
   await using erp = await openWarehouse({ FRESHET_MODEL: path });
   await erp.post(
     "/v1/ingest/erp/invoice?wait=true",

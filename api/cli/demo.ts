@@ -13,6 +13,7 @@ const SETTINGS_TAKEN = [
   "FRESHET_HOST",
   "FRESHET_PORT",
   "FRESHET_ADMIN_TOKEN",
+  "FRESHET_OPEN",
   "FRESHET_TIMEZONE",
   "FRESHET_LOG_LEVEL",
 ];
@@ -51,7 +52,9 @@ export async function demo({ days, seed }: { days: number; seed: number }): Prom
 
 function welcome(url: string, records: number): string {
   return `
-Freshet is live at ${url}, with ${records.toLocaleString("en")} records and more arriving. Try:
+The dashboard is at ${url}
+
+It shows ${records.toLocaleString("en")} records, and more are arriving. The API has the same figures:
 
   curl ${url}/v1/bi/overview
   curl '${url}/v1/bi/top/skus?date=yesterday&format=csv'

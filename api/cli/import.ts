@@ -1,31 +1,23 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { type Catalog, destinationOf, fileProblem, InputFile } from "../../modules/files/mod.ts";
-import { type ReadingOptions, readingOptions } from "../../modules/ingestion/mod.ts";
+import type { ReadingOptions } from "../../modules/ingestion/mod.ts";
 import { SetupError } from "../errors.ts";
 import type { Settings } from "../settings/settings.ts";
 import { Client } from "./client.ts";
 import { FileImport } from "./import-file.ts";
 import { printOutcome, summaryOf } from "./import-report.ts";
+import { addReadingFlags, type ReadingFlags, readingOptionsIn } from "./reading-flags.ts";
 import { printable } from "./terminal.ts";
 
-interface Flags {
+interface Flags extends ReadingFlags {
   readonly into?: string;
   readonly asOf?: string;
-  readonly encoding?: string;
-  readonly delimiter?: string;
-  readonly dateOrder?: string;
-  readonly decimalMark?: string;
 }
 
 const EXIT = { done: 0, failed: 1, someRejected: 2 };
 
 export function addImport(program: Command, settings: () => Settings): void {
-  const choice = (
-    flags: string,
-    description: string,
-    name: "delimiter" | "date_order" | "decimal_mark",
-  ): Option => new Option(flags, description).choices(readingOptions.shape[name].unwrap().options);
-  program
+  const command = program
     .command("import")
     .description("load JSON Lines, JSON or CSV files, plain or gzip, and end once they can be queried")
     .argument("<files...>")
@@ -36,41 +28,18 @@ export function addImport(program: Command, settings: () => Settings): void {
     .option(
       "--as-of <time>",
       "when a table's rows were true, or now (default: when the same contents were first imported)",
-    )
-    .option(
-      "--encoding <name>",
-      "such as gbk or windows-1252 (default: UTF-8, or what a byte order mark says)",
-    )
-    .addOption(
-      choice("--delimiter <name>", "what parts the cells, if the header does not show it", "delimiter"),
-    )
-    .addOption(
-      choice("--date-order <order>", "how to read 03/04/2026, if the file does not settle it", "date_order"),
-    )
-    .addOption(
-      choice("--decimal-mark <mark>", "how to read 1.200, if the file does not settle it", "decimal_mark"),
-    )
+    );
+  addReadingFlags(command)
     .addHelpText(
       "after",
       "\nExits with 0 if every record was taken, 2 if some were rejected, and 1 if a file failed.",
     )
     .action(async (paths: string[], flags: Flags) => {
-      const options = optionsIn(flags);
+      const options = readingOptionsIn(flags);
       await Client.use(settings(), async (client) => {
         process.exitCode = await importFiles(client, paths, flags, options);
       });
     });
-}
-
-function optionsIn({ dateOrder, decimalMark, ...flags }: Flags): ReadingOptions {
-  const { data, error } = readingOptions.safeParse({
-    ...flags,
-    date_order: dateOrder,
-    decimal_mark: decimalMark,
-  });
-  if (error)
-    throw new SetupError(error.issues.map(({ path, message }) => `--${path.join()} ${message}`).join("\n"));
-  return data;
 }
 
 /** Gives the exit code. */

@@ -10,14 +10,19 @@ import { readSettings, type Settings } from "../settings/settings.ts";
 import { addCheck } from "./check.ts";
 import { addDeadLetters } from "./dead-letters.ts";
 import { demo } from "./demo.ts";
+
 import { addExplain } from "./explain.ts";
+
+import { heedingModel } from "./forgotten-model.ts";
+
 import { addImport } from "./import.ts";
+import { addInit } from "./init.ts";
 import { query } from "./query.ts";
 import { serve } from "./serve.ts";
 import { simulate } from "./simulate.ts";
 import { addVerify } from "./verify.ts";
 
-const settings = (): Settings => readSettings(process.env);
+const settings = (): Settings => heedingModel(readSettings(process.env));
 
 function amount(text: string): number {
   if (text.trim() !== "" && Number(text) >= 0) return Number(text);
@@ -83,6 +88,7 @@ program
 addDeadLetters(program, settings);
 addCheck(program, settings);
 addExplain(program, settings);
+addInit(program);
 addImport(program, settings);
 addVerify(program, settings);
 

@@ -1,6 +1,8 @@
 // How records get in: bodies cut into records, CDC envelopes, secret removal, and the ODS log.
 export * from "./bodies/body.ts";
 export * from "./bodies/contents.ts";
+export { dateReadings } from "./bodies/csv-dates.ts";
+export { numberReadings } from "./bodies/csv-numbers.ts";
 export * from "./bodies/json-lines.ts";
 export * from "./bodies/json-records.ts";
 export * from "./bodies/layout.ts";

@@ -12,7 +12,7 @@ export class Secrets {
   readonly #byTable: { readonly tables: RegExp; readonly columns: ReadonlySet<string> }[] = [];
 
   constructor({ secrets }: Pick<SourceSpec, "secrets">) {
-    const names = secrets.map((secret) => secret.toLowerCase().split("."));
+    const names = secrets.map((secret) => secret.toLowerCase().split(/\.(.*)/s, 2));
     this.#everywhere = new Set(names.flatMap((parts) => (parts.length === 1 ? parts : [])));
     const qualified = names.filter((parts) => parts.length > 1);
     for (const [table = "", own] of Map.groupBy(qualified, ([name]) => name)) {

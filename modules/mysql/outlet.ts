@@ -30,7 +30,7 @@ export interface Declared {
 }
 
 /** The working copies of gh-ost, pt-online-schema-change and the server itself. */
-const SHADOW = /^_.+_(gho|ghc|del|new|old)$|^#sql/;
+export const SHADOW = /^_.+_(gho|ghc|del|new|old)$|^#sql/;
 
 /** The way into the warehouse, and what its models make of each table. */
 export class Outlet {

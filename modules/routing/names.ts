@@ -7,15 +7,35 @@ const COLUMN_LENGTH_MAX = 56;
 /** Two spellings of one field have the same, as a CSV's header is logged in snake case. */
 export const snakeCase = (name: string): string => fieldName(name) || name;
 
-/** A plain name for a column, which is none of those `taken`. `position` names one that has no Latin letters. */
-export function columnName(wanted: string, position: number, taken: (name: string) => boolean): string {
+const nameTest =
+  (pattern: RegExp) =>
+  (field: string): boolean =>
+    pattern.test(snakeCase(field));
+
+export const isIdName = nameTest(
+  /(^|_)(id|no|number|code|status|type|key|sku|uuid|zip|postcode)$|\p{sc=Han}id$|[号號]$|[编代]码$|邮编$/u,
+);
+export const isMoneyName = nameTest(
+  /(^|_)(amount|price|total|fee|cost|balance|discount|tax|revenue)(_|$)|[额額价價费費]/,
+);
+export const isTimeName = nameTest(
+  /(^|_)(time|at|ts|timestamp|date|datetime|day|birthday)$|(日期|时间|時間)$/,
+);
+
+/** A plain name, which is none of those `taken`. One that has no Latin letters is named by its `kind` and `position`. */
+export function columnName(
+  wanted: string,
+  position: number,
+  taken: (name: string) => boolean,
+  kind = "column",
+): string {
   const latin = fieldName(
     wanted
       .normalize("NFKD")
       .replaceAll(/\p{M}/gu, "")
       .replaceAll(/[^ -~]/g, " "),
   );
-  const plain = (/^[a-z]/.test(latin) ? latin : `column_${latin || position}`).slice(0, COLUMN_LENGTH_MAX);
+  const plain = (/^[a-z]/.test(latin) ? latin : `${kind}_${latin || position}`).slice(0, COLUMN_LENGTH_MAX);
   let name = plain;
   for (let count = 1; taken(name) || name in Object.prototype; count++)
     name = count === 1 ? `${plain}_value` : `${plain}_${count}`;

@@ -3,16 +3,15 @@ import { parseTime } from "../calendar/mod.ts";
 import { type Dialect, isDigits, type JsonObject } from "../ingestion/mod.ts";
 import { ROW_KEY_FIELD } from "../model/mod.ts";
 import { decimalOf, SCALE_MAX } from "./column-types.ts";
-import { snakeCase } from "./names.ts";
+import { isIdName, isMoneyName, isTimeName, snakeCase } from "./names.ts";
 
 const FIELDS_MAX = 1000;
 /** All that a double holds. */
 const DIGITS_MAX = 15;
 
-const ID_NAME = /(^|_)(id|no|code|status|type|key|zip)$/;
-const MONEY_NAME = /(^|_)(amount|price|total|fee|cost|balance|discount|tax)(_|$)/;
-const TIME_NAME = /(^|_)(time|at|ts|timestamp|date|datetime|day|birthday)$/;
 const NUMERAL = /^-?(\d+)(?:\.(\d+))?(?:e([+-]?\d{1,3}))?$/i;
+/** What a double adds, as in 0.30000000000000004. */
+const NOISE = /(?:0{7,}|9{7,})\d{0,3}$/;
 
 type Sort = "number" | "numeral" | "flag" | "date" | "time" | "text" | "nested";
 
@@ -22,9 +21,14 @@ export class FieldProfile {
   readonly #sorts = new Set<Sort>();
   #places = 0;
   #wholeDigits = 0;
+  readonly #isTimeName: boolean;
+  /** Some number is not whole, which 17850.0 is. */
+  hasFractions = false;
 
   /** `fields` are its spellings: the source's own, and that of a CSV's header, which is logged in snake case. */
-  constructor(readonly fields: [string, ...string[]]) {}
+  constructor(readonly fields: [string, ...string[]]) {
+    this.#isTimeName = isTimeName(this.field);
+  }
 
   get field(): string {
     return this.fields[0];
@@ -39,13 +43,13 @@ export class FieldProfile {
     const name = snakeCase(this.field);
     const only = (...sorts: Sort[]): boolean => this.#sorts.isSubsetOf(new Set(sorts));
     if (this.values === 0) {
-      if (ID_NAME.test(name)) return "id";
+      if (isIdName(name)) return "id";
       return /_(time|at)$/.test(name) ? "time" : "text";
     }
     if (only("date")) return "date";
     if (only("date", "time")) return "time";
     if (only("flag")) return "flag";
-    if (ID_NAME.test(name) && this.#places === 0) return "id";
+    if (isIdName(name) && !this.hasFractions) return "id";
     if (!only("number", "numeral")) return "text";
     if (
       this.#sorts.has("numeral") ||
@@ -53,7 +57,7 @@ export class FieldProfile {
       this.#places > SCALE_MAX
     )
       return this.#places === 0 ? "id" : "text";
-    return this.#places === 0 && !MONEY_NAME.test(name) ? "integer" : this.decimalType;
+    return this.#places === 0 && !isMoneyName(name) ? "integer" : this.decimalType;
   }
 
   get decimalType(): string {
@@ -72,11 +76,13 @@ export class FieldProfile {
     const text = isDigits(value) ? value.rawJSON : String(value).trim();
     const [, whole, fraction = "", exponent = 0] = NUMERAL.exec(text) ?? [];
     if (whole === undefined) return parseTime(text) ? (text.includes(":") ? "time" : "date") : "text";
-    if (typeof value !== "string" && fraction === "" && TIME_NAME.test(snakeCase(this.field))) {
+    if (typeof value !== "string" && fraction === "" && this.#isTimeName) {
       if (whole.length === 13 || (dialect.countsWallClock && whole.length > 10)) return "time";
       if (dialect.countsWallClock && /(date|day)$/i.test(this.field)) return "date";
     }
-    this.#places = Math.max(this.#places, fraction.length - Number(exponent));
+    const digits = text.length > DIGITS_MAX ? fraction.replace(NOISE, "") : fraction;
+    this.#places = Math.max(this.#places, digits.length - Number(exponent));
+    this.hasFractions ||= this.#places > 0 && /[1-9]/.test(fraction);
     this.#wholeDigits = Math.max(this.#wholeDigits, whole.length + Number(exponent));
     return /^0\d/.test(whole) ? "numeral" : "number";
   }

@@ -9,11 +9,11 @@ const MAIN = join(ROOT, "api", "cli", "main.ts");
 export const RUNTIMES = { bun: [process.execPath, MAIN], deno: ["deno", "run", "--allow-all", MAIN] };
 
 /** Runs the real command, on a free loopback port and with none of the caller's own settings. */
-export function runFreshet(args, settings = {}, runtime = RUNTIMES.bun) {
+export function runFreshet(args, settings = {}, runtime = RUNTIMES.bun, cwd = ROOT) {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("FRESHET_"));
   const env = { ...Object.fromEntries(inherited), FRESHET_PORT: "0", NO_COLOR: "1", ...settings };
   const [command, ...prefix] = runtime;
-  const child = spawn(command, [...prefix, ...args], { env, cwd: ROOT });
+  const child = spawn(command, [...prefix, ...args], { env, cwd });
   const output = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"]) {
     child[stream].setEncoding("utf8").on("data", (text) => {

@@ -51,9 +51,14 @@ function toTable(layout: Layout): Destination {
   return { name: `${layout.source.name}/${layout.table}`, layout, isDated: true };
 }
 
+/** A file's name without its extensions. */
+export function stemOf(file: string): string {
+  return file.replace(/(\.[a-z]\w{1,5})?(\.gz)?$/i, "");
+}
+
 /** What a file may be named after, the longest first: `Order Info 2024-03 (1).csv.gz` is named after `order_info`. */
 function namesIn(file: string): string[] {
-  const stem = file.replace(/(\.[a-z]\w{1,5})?(\.gz)?$/i, "");
+  const stem = stemOf(file);
   const ends = [...stem.matchAll(/\.|[\s_(-]+(?=\d|copy\b|副本)|(?<=\p{L})(?=\d{4})/giu)].map(
     ({ index }) => index,
   );
@@ -73,6 +78,6 @@ function namedBy(names: readonly string[], choices: readonly Destination[]): Des
   }
   const [name = ""] = names;
   throw new BadBody(
-    `There is no source or table named ${name}: say where it goes with --into SOURCE[/TABLE]. ${suggest(name, choices.map(shortName))}`,
+    `There is no source or table named ${name}: say where it goes with --into SOURCE[/TABLE], or write a model for it with freshet init. ${suggest(name, choices.map(shortName))}`,
   );
 }

@@ -1,0 +1,209 @@
+import { expect, test } from "bun:test";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { drafts, fileOrigins, modelSource } from "../modules/drafting/mod.ts";
+import { ROOT, RUNTIMES, runFreshet } from "./support/process.ts";
+import { openWarehouse, scratchFolder } from "./support/warehouse.ts";
+
+const lines = (count, line) => Array.from({ length: count }, (_, at) => line(at + 1)).join("\n");
+const jsonLines = (...rows) => rows.map((row) => JSON.stringify(row)).join("\n");
+
+function write(folder, files) {
+  return Object.entries(files).map(([name, text]) => {
+    const path = join(folder.path, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text);
+    return path;
+  });
+}
+
+async function draftsOf(files, options = {}) {
+  using folder = scratchFolder();
+  return await Array.fromAsync(drafts(fileOrigins(write(folder, files), options), "UTC"));
+}
+
+const typesOf = ({ columns }) => Object.fromEntries(columns.map(({ name, type }) => [name, type]));
+
+/** A warehouse on the drafted model that has taken every row of the files. */
+async function loaded(files) {
+  using folder = scratchFolder();
+  const all = await draftsOf(files);
+  const [path] = write(folder, { "model.ts": modelSource({ source: "src", timezone: "UTC", drafts: all }) });
+  const api = await openWarehouse({ FRESHET_MODEL: path });
+  for (const [at, text] of Object.values(files).entries()) {
+    const reply = await api.post(`/v1/ingest/src/${encodeURIComponent(all[at].table)}?wait=true`, text);
+    expect(await reply.json()).toEqual({ accepted: all[at].rows, rejected: 0, errors: [] });
+    expect(await api.rows(all[at].cube, ["count"])).toEqual([[all[at].rows]]);
+  }
+  const { log } = api.freshet.warehouse.parts;
+  const { entries } = await log.read({}, { bytesMax: Infinity, until: await log.end() });
+  return { ...api, drafts: all, logged: entries.flatMap(({ records }) => records).join("\n") };
+}
+
+test("the last row counts as much as the first, for types and for keys", async () => {
+  const row = (n) => `${n},${n % 3},2.50,${n},2024-03-05`;
+  await using api = await loaded({
+    "orders.csv": `order_id,qty,price,size,day\n${lines(6000, row)}\n17,1.5,0.0625,XL,`,
+  });
+  const [draft] = api.drafts;
+  expect(typesOf(draft)).toEqual({
+    order_id: "id",
+    qty: "money",
+    price: "decimal(4)",
+    size: "text",
+    day: "time",
+  });
+  expect(draft).toMatchObject({ key: [], time: "day", notes: [expect.stringContaining('"XL" (line 6002)')] });
+  expect(await api.rows("orders", ["sum_qty", "sum_price"])).toEqual([[6001.5, 15000.0625]]);
+});
+
+test("values keep every digit, however a spreadsheet or a program wrote them", async () => {
+  await using api = await loaded({
+    "a.csv": `Id;Agent;Big;Total;Units;When;Paid;Seen\n1334880787384459265;007;9007199254740993;1.234,50 €;N/A;25.03.2024 14:05;TRUE;20240305
+1334880787384459266;12;1;(0,50);3;04.03.2024 09:00;false;20240306`,
+    "b.csv": "ts,noisy,ratio\n1709611200,0.30000000000000004,33.333333333333336\n1709611260,1.2,0.1",
+  });
+  expect(
+    await api.rows("a", ["sum_total", "sum_units"], ["id", "agent", "big", "time", "paid", "seen"]),
+  ).toEqual([
+    [
+      "1334880787384459265",
+      "007",
+      "9007199254740993",
+      "2024-03-25T14:05:00+00:00",
+      true,
+      "20240305",
+      1234.5,
+      0,
+    ],
+    ["1334880787384459266", "12", "1", "2024-03-04T09:00:00+00:00", false, "20240306", -0.5, 3],
+  ]);
+  expect(await api.rows("b", ["sum_noisy", "sum_ratio"], ["time", "ratio"])).toEqual([
+    ["2024-03-05T04:00:00+00:00", "33.333333333333336", 0.3, 33.333333333],
+    ["2024-03-05T04:01:00+00:00", "0.1", 1.2, 0.1],
+  ]);
+});
+
+test("a date that can be read two ways is text, until an option settles it", async () => {
+  const files = { "a.csv": "day,n\n03/04/2026,1\n05/06/2026,2" };
+  expect((await draftsOf(files))[0]).toMatchObject({
+    time: undefined,
+    notes: [expect.stringContaining("--date-order")],
+  });
+  expect((await draftsOf(files, { date_order: "dmy" }))[0]).toMatchObject({ time: "day", notes: [] });
+});
+
+test.each([
+  ["orders.csv", "customer_id,order_id\n1,1\n2,2", ["order_id"]],
+  ["export.csv", "Invoice No,qty\nA1,1\nA2,1", ["invoice_no"]],
+  ["sales.csv", "order_id,customer_id,sku\n1,1,a\n1,1,b", ["order_id", "sku"]],
+  ["order_items.csv", "order_id,product_id,line\n1,1,1\n2,1,1", ["order_id", "line"]],
+  ["stock.csv", "store_id,product_id,units\n1,1,5\n1,2,5\n2,1,5", ["store_id", "product_id"]],
+  ["订单.csv", "金额,订单号\n1,1\n1,2", ["ding_dan_hao"]],
+  ["sales.csv", "customer_id,product_id,day\n1,1,2024-03-05\n2,2,2024-03-06", []],
+  ["things.csv", "id,n\n17,1\n17.0,2", []],
+  ["things.csv", "id,n\n17,1\n,2", []],
+])("%s with %j has the key %j", async (name, text, key) => {
+  expect((await draftsOf({ [name]: text }))[0].key).toEqual(key);
+});
+
+test("files of one name share a table, whose key must hold across them", async () => {
+  const all = await draftsOf({ "a/sales.csv": "id,n\n1,1", "b/Sales.json": '[{"id": 1, "n": 0.5}]' });
+  expect(all.map((draft) => [draft.rows, draft.key, typesOf(draft).n])).toEqual([[2, [], "money"]]);
+});
+
+const ODD_FILES = {
+  "2024 class.csv":
+    "count,Time,row_key,constructor,__proto__,,%,amount,sum_amount,Größe\n1,2024-03-05 10:00,a,b,c,d,5,2,3,4",
+  "销售明细.csv": "日期,金额(元),商品\n2024年3月5日,12.5,茶\n2024年3月5日,12.5,茶",
+  'x"); throw 1; `${y}` *\\.csv': 'a,"*/ throw 2; //\n""); throw 3; (""",b\u202e\n1,2,3',
+  "source.json": jsonLines({ '"); throw 4; //\u2028': 1, "a\\": 2, "": 3, tags: ["x"] }),
+  "twice.csv": "amount,Amount,Price ($),Price (€)\n1,2,3,4",
+  "nested.json": jsonLines({ id: 1, ship: { city: "Oslo", fee: 2.5 } }, { id: 2, ship: null }),
+};
+
+test("odd names get plain ones, and stay text in the model", async () => {
+  await using api = await loaded(ODD_FILES);
+  expect(
+    await api.rows("table_2024_class", ["sum_count", "sum_amount_value", "sum_grosse"], ["time"]),
+  ).toEqual([["2024-03-05T10:00:00+00:00", 1, 2, 4]]);
+  expect(await api.rows("xiao_shou_ming_xi", ["sum_jin_e_yuan"], ["shang_pin"])).toEqual([["茶", 25]]);
+  expect(await api.rows("source", ["sum_throw_4", "sum_a"])).toEqual([[1, 2]]);
+  expect(await api.rows("twice", ["sum_amount", "sum_amount_2", "sum_price", "sum_price_4"])).toEqual([
+    [1, 2, 3, 4],
+  ]);
+  expect(await api.rows("nested", ["sum_ship_fee"], ["id", "ship_city"])).toEqual([
+    ["1", "Oslo", 2.5],
+    ["2", null, 0],
+  ]);
+});
+
+test("what looks personal never reaches the log, and its neighbours do", async () => {
+  await using api = await loaded({
+    "list.csv": `id,Name,E-Mail,Phone 2,收货地址,客户姓名,a,b,c,d,remark,Buyer,phone_model,email_verified,mobile,zip
+1,Ann,SECRET,SECRET,SECRET,SECRET,13812345678,+44 20 7946 0958,4111 1111 1111 1111,11010519491231002X,,Ann Lee,Pixel,true,120,01234
+2,Ann,,,,,,,,,ask ann@example.com,Ann Lee,Pixel,false,7,01235`,
+    "products.csv": "id,name,order_no\n1,Blue Widget,13812345670",
+    "events.json": jsonLines({
+      id: 1,
+      user: { id: 5, firstName: "Ann" },
+      cc: [{ to: "ann@example.com" }],
+      "a.b": "ann@example.com",
+    }),
+  });
+  expect(api.drafts.map((draft) => Object.keys(typesOf(draft)))).toEqual([
+    ["id", "phone_model", "email_verified", "mobile", "zip"],
+    ["id", "name", "order_no"],
+    ["id", "user_id"],
+  ]);
+  expect(api.logged).toContain("Pixel");
+  expect(api.logged).not.toMatch(/Ann|ann@|SECRET|13812345678|7946|4111|1949/);
+});
+
+test("a record that no model can take is reported, and decides nothing", async () => {
+  const [draft] = await draftsOf({ "a.csv": "id,day,n\n1,2024-03-05,2\n2,2024-03-06,3\n3\nTotal,,5" });
+  expect(draft).toMatchObject({
+    rows: 2,
+    key: ["id"],
+    notes: [expect.stringContaining("line 4, and 1 more")],
+  });
+});
+
+test("the drafted model passes the strict type checker, which catches a wrong column", async () => {
+  using folder = scratchFolder();
+  const all = await draftsOf({
+    ...ODD_FILES,
+    "b.csv": "ts,ratio\n1709611200,0.1234567890123",
+    "c.csv": "email\na",
+  });
+  const text = modelSource({ source: "files", timezone: "UTC", drafts: all });
+  const { compilerOptions } = JSON.parse(readFileSync(join(ROOT, "tsconfig.json"), "utf8"));
+  const paths = { "freshet/model": [join(ROOT, "modules/model/mod.ts")] };
+  write(folder, {
+    "model.ts": text,
+    "wrong.ts": text.replace('sum("grosse")', 'sum("gross")'),
+    "tsconfig.json": JSON.stringify({
+      compilerOptions: { ...compilerOptions, types: [], noUnusedLocals: true, paths },
+    }),
+  });
+  const checked = await Bun.$`${process.execPath} --bun x tsc -p ${folder.path}`.cwd(ROOT).nothrow().text();
+  expect(checked.match(/\w+\.ts(?=\(\d)/g)).toEqual(["wrong.ts"]);
+});
+
+test("the command keeps a model that is there, and a forgotten FRESHET_MODEL is named", async () => {
+  using folder = scratchFolder();
+  const run = (args, settings) => runFreshet(args, settings, RUNTIMES.bun, folder.path).exited;
+  write(folder, { "my sales.csv": "n\n1\n1", "other.csv": "m\n1" });
+  expect((await run(["init", "my sales.csv"])).stdout).toContain("freshet import 'my sales.csv'");
+  expect(await run(["init", "other.csv"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("--force"),
+  });
+  expect(await run(["import", "my sales.csv"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("export FRESHET_MODEL=model.ts"),
+  });
+  expect(existsSync(join(folder.path, "data"))).toBe(false);
+  const { stdout } = await run(["import", "my sales.csv"], { FRESHET_MODEL: "model.ts" });
+  expect(stdout).toContain("files/my_sales: 2 accepted, 0 rejected");
+});

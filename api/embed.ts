@@ -28,7 +28,9 @@ export async function embedFreshet({ prefix, model, settings: given }: EmbedOpti
   // It listens too, on a spare loopback port, so that the freshet command can reach it.
   const settings = readSettings({ ...process.env, ...given, FRESHET_HOST: "127.0.0.1", FRESHET_PORT: "0" });
   if (settings.adminToken === undefined)
-    throw new SetupError("Set FRESHET_ADMIN_TOKEN: inside another program, Freshet cannot tell who can reach it");
+    throw new SetupError(
+      "Set FRESHET_ADMIN_TOKEN: inside another program, Freshet cannot tell who can reach it",
+    );
   const { app, localToken, close } = await startServer(settings, model);
   return {
     async fetch(request) {

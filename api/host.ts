@@ -34,16 +34,16 @@ export function listen(hostname: string, port: number, fetch: Handler): Listener
 }
 
 /**
- * Makes these names import these modules from any file, installed beside it or not. Bun would otherwise fetch whatever
- * package has the name. Deno has them in deno.json.
+ * Makes each of these names import this file, from anywhere. Where no such package is installed, Bun would otherwise
+ * fetch whichever has the name. Deno has them in deno.json.
  */
-export function provideModules(modules: Readonly<Record<string, () => Promise<object>>>): void {
+export function resolveAs(files: ReadonlyMap<string, string>): void {
   if (typeof Bun === "undefined") return;
   Bun.plugin({
     name: "freshet",
     setup(build) {
-      for (const [name, load] of Object.entries(modules))
-        build.module(name, async () => ({ loader: "object", exports: { ...(await load()) } }));
+      for (const [name, path] of files)
+        build.onResolve({ filter: new RegExp(`^${RegExp.escape(name)}$`) }, () => ({ path }));
     },
   });
 }

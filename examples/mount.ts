@@ -18,7 +18,12 @@ const app = new Hono()
   });
 
 // Bun ends a request after 10 quiet seconds unless told otherwise, and `?wait=true` may take longer.
-const server = Bun.serve({ hostname: "127.0.0.1", port: process.env.PORT ?? 3000, idleTimeout: 255, fetch: app.fetch });
+const server = Bun.serve({
+  hostname: "127.0.0.1",
+  port: process.env.PORT ?? 3000,
+  idleTimeout: 255,
+  fetch: app.fetch,
+});
 console.log(`The dashboard is at ${server.url}warehouse/`);
 
 for (const signal of ["SIGINT", "SIGTERM"]) {

@@ -2,7 +2,21 @@
 //   export FRESHET_MODEL=examples/northwind.ts FRESHET_DATA_DIR=/tmp/northwind
 //   freshet import examples/northwind/*.csv
 //   freshet query '{"measures": ["sales.gross"], "dimensions": ["sales.category"]}'
-import { changeSource, code, countDistinct, cube, decimal, id, integer, label, model, money, sum, table, time } from "freshet/model";
+import {
+  changeSource,
+  code,
+  countDistinct,
+  cube,
+  decimal,
+  id,
+  integer,
+  label,
+  model,
+  money,
+  sum,
+  table,
+  time,
+} from "freshet/model";
 
 // A file's `orderID` is read as `order_id`.
 const db = changeSource("northwind", {
@@ -11,7 +25,10 @@ const db = changeSource("northwind", {
 
 const categories = table("dim_catalog_category", {
   grain: "one row per category",
-  from: db.table("categories", { key: "category_id", columns: { category_id: code(), category_name: label() } }),
+  from: db.table("categories", {
+    key: "category_id",
+    columns: { category_id: code(), category_name: label() },
+  }),
 });
 
 const products = table("dim_catalog_product", {
@@ -24,7 +41,10 @@ const products = table("dim_catalog_product", {
 
 const customers = table("dim_sales_customer", {
   grain: "one row per customer",
-  from: db.table("customers", { key: "customer_id", columns: { customer_id: code(), company_name: label() } }),
+  from: db.table("customers", {
+    key: "customer_id",
+    columns: { customer_id: code(), company_name: label() },
+  }),
 });
 
 const orders = db.table("orders", {

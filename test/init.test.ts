@@ -59,12 +59,12 @@ test("the last row counts as much as the first, for types and for keys", async (
 
 test("values keep every digit, however a spreadsheet or a program wrote them", async () => {
   await using api = await loaded({
-    "a.csv": `Id;Agent;Big;Total;Units;When;Paid;Seen\n1334880787384459265;007;9007199254740993;1.234,50 €;N/A;25.03.2024 14:05;TRUE;20240305
+    "a.csv": `Id;Agent;Big;Total;Units;When;Paid;Seen Date\n1334880787384459265;007;9007199254740993;1.234,50 €;N/A;25.03.2024 14:05;TRUE;20240305
 1334880787384459266;12;1;(0,50);3;04.03.2024 09:00;false;20240306`,
     "b.csv": "ts,noisy,ratio\n1709611200,0.30000000000000004,33.333333333333336\n1709611260,1.2,0.1",
   });
   expect(
-    await api.rows("a", ["sum_total", "sum_units"], ["id", "agent", "big", "time", "paid", "seen"]),
+    await api.rows("a", ["sum_total", "sum_units"], ["id", "agent", "big", "time", "paid", "seen_date"]),
   ).toEqual([
     [
       "1334880787384459265",
@@ -72,11 +72,11 @@ test("values keep every digit, however a spreadsheet or a program wrote them", a
       "9007199254740993",
       "2024-03-25T14:05:00+00:00",
       true,
-      "20240305",
+      "2024-03-05",
       1234.5,
       0,
     ],
-    ["1334880787384459266", "12", "1", "2024-03-04T09:00:00+00:00", false, "20240306", -0.5, 3],
+    ["1334880787384459266", "12", "1", "2024-03-04T09:00:00+00:00", false, "2024-03-06", -0.5, 3],
   ]);
   expect(await api.rows("b", ["sum_noisy", "sum_ratio"], ["time", "ratio"])).toEqual([
     ["2024-03-05T04:00:00+00:00", "33.333333333333336", 0.3, 33.333333333],

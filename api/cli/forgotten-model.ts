@@ -17,6 +17,6 @@ export function heedingModel(settings: Settings): Settings {
   if (!isForgotten() || existsSync(join(settings.dataDir, "owner.json"))) return settings;
   if (!process.env.FRESHET_DATA_DIR?.trim())
     throw new SetupError(`${ADVICE}\nFor the commerce model, name a folder in FRESHET_DATA_DIR`);
-  console.error(`Warning: ${ADVICE}`);
+  process.once("exit", (code) => code === 1 && console.error(ADVICE));
   return settings;
 }

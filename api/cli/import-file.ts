@@ -71,7 +71,8 @@ export class FileImport {
 function unreadIn(part: Part, { fields }: Layout): string[] {
   const [first] = recordsIn(part);
   const names = Object.keys(rowIn(first?.text ?? "") ?? {});
-  return names.filter((name) => name !== ROW_KEY_FIELD && !Object.hasOwn(fields, name));
+  const read = new Set(Object.keys(fields).flatMap((field) => [field, field.split(".")[0]]));
+  return names.filter((name) => name !== ROW_KEY_FIELD && !read.has(name));
 }
 
 /** Makes the next part while the last is being taken. They go one at a time, as the later of a key's two rows must win. */

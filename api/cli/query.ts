@@ -1,6 +1,7 @@
 import Table from "cli-table3";
 import type { Settings } from "../settings/settings.ts";
 import { Client } from "./client.ts";
+import { requestOf } from "./question.ts";
 import { print, printable } from "./terminal.ts";
 
 interface Reply {
@@ -10,14 +11,10 @@ interface Reply {
 
 /** `question` is a query in JSON, or a BI path such as `top/skus?date=2020-12-04`. */
 export async function query(settings: Settings, question: string, format: string): Promise<void> {
-  const isJson = question.trimStart().startsWith("{");
-  const url = new URL(
-    isJson ? "/v1/query" : `/v1/bi/${question.replace(/^\/?(v1\/)?(bi\/)?/, "")}`,
-    "http://localhost",
-  );
+  const { url, body } = requestOf(question);
   if (format !== "table") url.searchParams.set("format", format);
   await Client.use(settings, async (client) => {
-    const text = await (await client.call(url.pathname + url.search, isJson ? question : undefined)).text();
+    const text = await (await client.call(url.pathname + url.search, body)).text();
     await print(url.searchParams.has("format") ? text : asTable(JSON.parse(text)));
   });
 }

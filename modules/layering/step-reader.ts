@@ -3,7 +3,7 @@ import type { ChangeMessage, Dialect, JsonObject, Operation, RowImages } from ".
 import { BadRecord, isObject } from "../ingestion/mod.ts";
 import { type Columns, pathsOf, type Row, type SourceTableSpec } from "../model/mod.ts";
 import { generate, hashText, type KeyOf, keyOf, objectSource } from "../rows/mod.ts";
-import { fieldSources } from "./fields.ts";
+import { fieldSources, type Locate } from "./fields.ts";
 import type { Image, KeyedStep, Step } from "./step.ts";
 
 type ReadImage = (raw: JsonObject, dialect: Dialect, absent: null | undefined) => Image;
@@ -125,14 +125,27 @@ export class StepReader {
   }
 }
 
-function imageReader(columns: Columns, zone: Zone): ReadImage {
-  const scope = {};
-  const fields = fieldSources(
-    columns,
-    (name) => ({ source: `raw[${JSON.stringify(name)}]`, name }),
-    zone,
-    scope,
+/** `ship.city` is a field of that name, or else the `city` of the object `ship`. */
+const locate: Locate = (name) => {
+  const own = `raw[${JSON.stringify(name)}]`;
+  return {
+    name,
+    source: name.includes(".")
+      ? `(${JSON.stringify(name)} in raw ? ${own} : nested(raw, ${JSON.stringify(name.split("."))}))`
+      : own,
+  };
+};
+
+function nested(row: JsonObject, steps: readonly string[]): unknown {
+  return steps.reduce<unknown>(
+    (value, step) => (isObject(value) ? value[step] : value === undefined ? value : null),
+    row,
   );
+}
+
+function imageReader(columns: Columns, zone: Zone): ReadImage {
+  const scope = { nested };
+  const fields = fieldSources(columns, locate, zone, scope);
   const image = objectSource(Object.keys(fields), (name) => `${fields[name]}`);
   return generate(`(raw, dialect, absent, value) => ${image}`, scope);
 }

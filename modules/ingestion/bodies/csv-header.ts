@@ -91,10 +91,13 @@ function fieldsOf({ line, cells }: CsvRow, layout: Layout): string[] {
     if (cell.length > NAME_LENGTH_MAX)
       refuse(`a name in its header has more than ${NAME_LENGTH_MAX} characters`);
     const declared = declaredAs(cell);
-    if (declared && taken.has(declared)) refuse(`its header has ${declared} twice`);
-    const known = declared ?? secretAs(cell);
+    const isRepeat = declared !== null && taken.has(declared);
+    const known = isRepeat ? null : (declared ?? secretAs(cell));
     let field = known ?? (fieldName(cell) || `column_${index + 1}`);
     while (!known && taken.has(field)) field += `_${index + 1}`;
+    // A repeat is taken only if the model knows it by its own name, such as amount_5.
+    if (isRepeat && !Object.hasOwn(layout.fields, field) && !secretAs(field))
+      refuse(`its header has ${declared} twice`);
     taken.add(field);
     return field;
   });

@@ -10,6 +10,8 @@ export const OPERATORS = [
   "notStartsWith",
   "endsWith",
   "notEndsWith",
+  "match",
+  "notMatch",
   "gt",
   "gte",
   "lt",

@@ -3,6 +3,7 @@ import { randomFrom, times } from "../../test/exactness/random.ts";
 import { TIME_MIN_MS, Zone } from "../calendar/mod.ts";
 import { GRAINS } from "../model/mod.ts";
 import { and, isNull, not, or } from "../query/mod.ts";
+import { matching, NAMES, SEARCHES } from "./searches.contract.ts";
 import {
   asc,
   BIGGEST,
@@ -51,6 +52,10 @@ export function planPromises(promise) {
     [among(of, "apple", "éclair", "it's"), [9]],
     [is(of, "<", "b"), [9, 10]],
     [isNull(of), [11]],
+    [or(isNull(of), among(of, "apple")), [9, 11]],
+    [and(not(isNull(of)), not(among(of, "apple"))), [2, 10]],
+    [or(and(), among(of, "apple")), [2, 9, 10, 11]],
+    [or(among(of, "apple"), is("time", ">", 6)), [9, 10]],
   ];
 
   given(FRUIT, "each condition picks its rows, and its negation all the others", async (sink) => {
@@ -123,6 +128,16 @@ export function planPromises(promise) {
     }
   });
 
+  const searched = NAMES.map((text, id) => thing(id, { text, label: text }));
+  given([...searched, thing(99)], "a search finds the texts that have all its words", async (sink) => {
+    for (const [search, ids] of SEARCHES) {
+      for (const of of ["text", "label"])
+        expect(await idsOf(sink, { where: matching(of, search) }), search).toEqual(ids);
+    }
+    const others = await idsOf(sink, { where: not(matching("label", "手机")) });
+    expect([others.includes(0), others.includes(99)]).toEqual([false, true]);
+  });
+
   const TOTALS = [total("count"), total("countIf", "flag"), total("countDistinct", "code")];
   TOTALS.push(total("sum", "money"), total("min", "money"), total("max", "time"));
 
@@ -178,6 +193,9 @@ export function planPromises(promise) {
     for (const name of ["text", "label", "code", "number"]) {
       expect(await idsOf(sink, { order: [asc(name)] }), name).toEqual([0, 1, 2, 3, 4, 5, 6, 7, 8]);
       expect(await idsOf(sink, { order: [desc(name)] }), name).toEqual([7, 6, 5, 4, 3, 2, 1, 0, 8]);
+      expect(await idsOf(sink, { order: [desc(name), asc("id")], limit: 2, offset: 1 }), name).toEqual([
+        6, 5,
+      ]);
     }
   });
 

@@ -2,8 +2,10 @@ import type { Zone } from "../calendar/mod.ts";
 import type { ColumnType, MemberFilter, Operator, Value } from "../model/mod.ts";
 import { toUnits } from "../rows/mod.ts";
 import { invalid } from "./errors.ts";
+import { SEARCH_LENGTH_MAX } from "./limits.ts";
 import { relativeSpan, type Span, spanOf } from "./periods.ts";
 import { and, type Comparison, type Condition, isNull, not, or, type TextMatch } from "./plan.ts";
+import { wordGroups } from "./words.ts";
 
 type Given = string | number | boolean;
 
@@ -12,6 +14,7 @@ const NEGATED: Partial<Record<Operator, Operator>> = {
   notContains: "contains",
   notStartsWith: "startsWith",
   notEndsWith: "endsWith",
+  notMatch: "match",
   set: "notSet",
 };
 
@@ -49,7 +52,7 @@ export class MemberTests {
     if (operator === "inDateRange") return this.#within(this.#range(given));
     if (operator === "notInDateRange") return not(or(this.#within(this.#range(given)), isNull(this.of)));
     const comparison = COMPARISONS[operator];
-    if (!comparison) return this.#matches(operator as TextMatch, given);
+    if (!comparison) return this.#matches(operator as TextMatch | "match", given);
     const [value] = given;
     if (value === undefined || values.length > 1) return this.#refuse(`${operator} needs exactly one value`);
     return this.#isTimed || operator.endsWith("Date")
@@ -66,9 +69,21 @@ export class MemberTests {
     return { test: "in", of: this.of, values: values.map((value) => this.#stored(value)) };
   }
 
-  #matches(test: TextMatch, values: readonly Given[]): Condition {
+  #matches(test: TextMatch | "match", values: readonly Given[]): Condition {
     if (!["id", "text"].includes(this.type.kind)) this.#refuse(`${test} works on text`);
-    return or(...values.map((value) => ({ test, of: this.of, text: String(value).toWellFormed() })));
+    const texts = values.map((value) => String(value).toWellFormed());
+    if (test !== "match") return or(...texts.map((text) => ({ test, of: this.of, text })));
+    if (texts.join("").length > SEARCH_LENGTH_MAX)
+      this.#refuse(`match takes at most ${SEARCH_LENGTH_MAX} characters`);
+    return or(...texts.map((text) => this.#search(text)));
+  }
+
+  /** A search with no words finds nothing. */
+  #search(search: string): Condition {
+    const groups = wordGroups(search).map((words) =>
+      or(...words.map((text): Condition => ({ test: "word", of: this.of, text }))),
+    );
+    return groups.length > 0 ? and(...groups) : or();
   }
 
   #compare(test: Comparison, value: Given): Condition {

@@ -9,3 +9,4 @@ export * from "./plan.ts";
 export type { PlannedQuery } from "./planned.ts";
 export * from "./present.ts";
 export * from "./schema.ts";
+export { spellingOf, wordFinder } from "./spellings.ts";

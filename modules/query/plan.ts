@@ -32,7 +32,9 @@ export type Condition =
   | { readonly test: "inPlan"; readonly of: string; readonly plan: Plan }
   | { readonly test: Comparison; readonly of: string; readonly value: Value }
   /** Ignores case. */
-  | { readonly test: TextMatch; readonly of: string; readonly text: string };
+  | { readonly test: TextMatch; readonly of: string; readonly text: string }
+  /** Has one word of a search, as `spellingOf` spells it. */
+  | { readonly test: "word"; readonly of: string; readonly text: string };
 
 /** Nulls come last either way, ids sort by length and then as text, and text by its UTF-8 bytes. */
 export interface Ordering {

@@ -94,9 +94,7 @@ export function parseWith<T>(
   let problem = issue.message;
   if (issue.code === "unrecognized_keys")
     problem = `${issue.keys[0]} is unknown. ${suggest(`${issue.keys[0]}`, keys)}`;
-  if (issue.input === "match")
-    problem = "match is not supported by this version: use contains, once for each word";
-  else if (issue.code === "invalid_value" && typeof issue.input === "string") {
+  if (issue.code === "invalid_value" && typeof issue.input === "string") {
     problem = `"${issue.input.slice(0, 100)}" is unknown. ${suggest(issue.input, issue.values.map(String))}`;
   }
   throw new QueryError(code, `Cannot read ${where}: ${problem}`);

@@ -50,6 +50,10 @@ export class ClickHouseDialect implements SqlDialect {
     return test === "contains" ? `position(${both}) > 0` : `${test}(${both})`;
   }
 
+  finds(expression: string, pattern: string): string {
+    return `match(${expression}, ${literal(pattern)})`;
+  }
+
   total(aggregate: SqlAggregate, expression: string): string {
     if (aggregate === "countDistinct") return `uniqExact(${expression})`;
     // A sum of Int64 wraps around in silence.

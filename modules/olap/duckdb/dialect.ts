@@ -14,6 +14,7 @@ const TEXT_FUNCTIONS: Record<TextMatch, string> = {
 const INLINE_LIST_MAX = 16;
 
 export class DuckDbDialect implements SqlDialect {
+  readonly labels = quote(LABELS.name);
   readonly #parameters: (Value | readonly Value[])[] = [];
   readonly #tables: string[] = [];
 
@@ -22,16 +23,9 @@ export class DuckDbDialect implements SqlDialect {
     return { sql, parameters: this.#parameters, tables: this.#tables };
   }
 
-  /** DuckDB keeps a view's unused joins, so each query joins only the labels that it reads. */
-  relation({ name, columns }: TableSchema, used: readonly string[]): string {
+  relation({ name }: TableSchema): string {
     this.#tables.push(name);
-    const labels = used.filter((column) => columns[column]?.repeats);
-    if (labels.length === 0) return quote(name);
-    const texts = labels.map((column, at) => `l${at}.text AS ${quote(column)}`);
-    const joins = labels.map(
-      (column, at) => `LEFT JOIN ${quote(LABELS.name)} l${at} ON l${at}.code = t.${quote(column)}`,
-    );
-    return `(SELECT t.* REPLACE (${texts.join(", ")}) FROM ${quote(name)} t ${joins.join(" ")})`;
+    return quote(name);
   }
 
   column(_table: TableSchema, name: string): string {
@@ -49,6 +43,10 @@ export class DuckDbDialect implements SqlDialect {
 
   matches(expression: string, test: TextMatch, text: string): string {
     return `${TEXT_FUNCTIONS[test]}(lower(${expression}), lower(${this.parameter(text)}))`;
+  }
+
+  finds(expression: string, pattern: string): string {
+    return `regexp_matches(${expression}, ${this.parameter(pattern)})`;
   }
 
   total(aggregate: SqlAggregate, expression: string): string {

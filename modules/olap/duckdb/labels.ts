@@ -85,5 +85,5 @@ export class Labels {
 function statementOf(selected: string, texts?: readonly string[]): Statement {
   const dialect = new DuckDbDialect();
   const condition = texts ? dialect.isAmong("text", texts) : "true";
-  return dialect.statement(`SELECT ${selected} FROM ${dialect.relation(LABELS, [])} WHERE ${condition}`);
+  return dialect.statement(`SELECT ${selected} FROM ${dialect.relation(LABELS)} WHERE ${condition}`);
 }

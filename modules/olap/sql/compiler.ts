@@ -1,29 +1,28 @@
-import type { Aggregate, ColumnType, Row, TableSchema, Value } from "../../model/mod.ts";
-import { type Condition, columnsOf, type Plan } from "../../query/mod.ts";
+import type { Aggregate, ColumnType, Row, Value } from "../../model/mod.ts";
+import type { Condition, Ordering, Plan } from "../../query/mod.ts";
+import { conditionSql, type Operand } from "./conditions.ts";
 import type { SqlDialect } from "./dialect.ts";
 import { periodSql, periodStart } from "./periods.ts";
 
-interface Operand {
-  readonly sql: string;
-  readonly type: ColumnType;
-  /** Set if this is the column that places that table's rows in time. */
-  readonly timeOf?: TableSchema | undefined;
-}
+/** Up to this many rows are chosen before they get their texts, and so are sorted twice. */
+const PAGE_ROWS_MAX = 10_000;
 
-/** A plan as one SELECT, whose columns are its fields and then its totals. */
+/** A plan as one SELECT, whose columns are its fields and then its totals. Codes become texts as late as they can. */
 export function compile(plan: Plan, dialect: SqlDialect): string {
   const { table, fields, totals, zone } = plan;
-  const names = [...fields, ...totals].map(({ name }) => name);
-  const alias = (name: string): string => `_${names.indexOf(name)}`;
+  const outputs = [...fields, ...totals];
   const stored = (column: string): Operand => ({
     sql: dialect.column(table, column),
     type: table.columns[column] as ColumnType,
     timeOf: column === table.time ? table : undefined,
+    isCoded: dialect.labels !== undefined && table.columns[column]?.repeats,
   });
-  const output = (name: string): Operand => ({
-    sql: alias(name),
-    type: [...fields, ...totals][names.indexOf(name)]?.type as ColumnType,
-  });
+  const output = (name: string): Operand => {
+    const at = outputs.findIndex((own) => own.name === name);
+    return { sql: `_${at}`, type: outputs[at]?.type as ColumnType };
+  };
+  const test = (condition: Condition, operandOf: typeof stored): string =>
+    conditionSql(condition, { dialect, operandOf, select: (inner) => compile(inner, dialect) });
 
   const selected = [
     ...fields.map(({ column, grain }) =>
@@ -34,21 +33,26 @@ export function compile(plan: Plan, dialect: SqlDialect): string {
       return plan.grouped ? totalSql(aggregate, sql, dialect) : ownValueSql(aggregate, sql);
     }),
   ];
-  const rows = [
+  const groups = [
     `SELECT ${selected.map((sql, at) => `${sql} AS _${at}`).join(", ")}`,
-    `FROM ${dialect.relation(table, columnsOf(plan))}`,
-    `WHERE ${conditionSql(plan.where, stored, dialect)}`,
-    plan.grouped && fields.length > 0 ? `GROUP BY ${fields.map(({ name }) => alias(name)).join(", ")}` : "",
+    `FROM ${dialect.relation(table)}`,
+    `WHERE ${test(plan.where, stored)}`,
+    plan.grouped && fields.length > 0 ? `GROUP BY ${fields.map((_, at) => `_${at}`).join(", ")}` : "",
   ];
-  const order = plan.order.flatMap(({ name, descending }) =>
+  const rows = `SELECT * FROM (${groups.join(" ")}) WHERE ${test(plan.having, output)}`;
+
+  const order = decisiveOrder(plan);
+  const keys = order.flatMap(({ name, descending }) =>
     sortKeys(output(name)).map((key) => `${key} ${descending ? "DESC" : "ASC"} NULLS LAST`),
   );
-  return [
-    `SELECT * FROM (${rows.join(" ")}) WHERE ${conditionSql(plan.having, output, dialect)}`,
-    order.length > 0 ? `ORDER BY ${order.join(", ")}` : "",
-    plan.limit === null ? "" : `LIMIT ${plan.limit}`,
-    plan.offset === 0 ? "" : `OFFSET ${plan.offset}`,
-  ].join(" ");
+  const sorted = keys.length > 0 ? `ORDER BY ${keys.join(", ")}` : "";
+  const cut = `${plan.limit === null ? "" : `LIMIT ${plan.limit}`} ${plan.offset === 0 ? "" : `OFFSET ${plan.offset}`}`;
+  const coded = fields.flatMap(({ name, column }) => (stored(column).isCoded ? output(name).sql : []));
+  if (coded.length === 0) return `${rows} ${sorted} ${cut}`;
+  return order.some(({ name }) => coded.includes(output(name).sql)) ||
+    (plan.limit ?? Infinity) > PAGE_ROWS_MAX
+    ? `${withTexts(rows, coded, dialect)} ${sorted} ${cut}`
+    : `${withTexts(`${rows} ${sorted} ${cut}`, coded, dialect)} ${sorted}`;
 }
 
 export function compileCount(plan: Plan, dialect: SqlDialect): string {
@@ -88,30 +92,17 @@ function sortKeys({ sql, type }: Operand): string[] {
   return type.kind === "id" ? [`char_length(${sql})`, sql] : [sql];
 }
 
-function conditionSql(
-  condition: Condition,
-  operandOf: (name: string) => Operand,
-  dialect: SqlDialect,
-): string {
-  const inner = (part: Condition): string => conditionSql(part, operandOf, dialect);
-  if (condition.test === "not") return `NOT coalesce(${inner(condition.inner)}, false)`;
-  if ("all" in condition) {
-    const empty = condition.test === "and" ? "true" : "false";
-    return `(${condition.all.map(inner).join(` ${condition.test.toUpperCase()} `) || empty})`;
-  }
+/** Once detail rows are in the order of their key, no tie is left to break. */
+function decisiveOrder({ order, grouped, fields, table }: Plan): readonly Ordering[] {
+  const columns = order.map(
+    ({ name }) => fields.find((field) => field.name === name && !field.grain)?.column,
+  );
+  const places = table.key.map((column) => columns.indexOf(column));
+  return grouped || places.includes(-1) ? order : order.slice(0, Math.max(...places) + 1);
+}
 
-  const { sql, type, timeOf } = operandOf(condition.of);
-  const indexed = timeOf && dialect.testTime?.(timeOf, condition);
-  if (indexed) return indexed;
-  if (condition.test === "null") return `${sql} IS NULL`;
-  if (condition.test === "inPlan") return `${sql} IN (SELECT _0 FROM (${compile(condition.plan, dialect)}))`;
-  if (condition.test === "in")
-    return condition.values.length > 0 ? dialect.isAmong(sql, condition.values) : "false";
-  if ("text" in condition) return dialect.matches(sql, condition.test, condition.text);
-
-  const value = dialect.parameter(condition.value);
-  const comparison = `${sql} ${condition.test} ${value}`;
-  if (type.kind !== "id") return comparison;
-  const [length, bound] = [`char_length(${sql})`, `char_length(${value})`];
-  return `(${length} ${condition.test[0]} ${bound} OR (${length} = ${bound} AND ${comparison}))`;
+function withTexts(rows: string, coded: readonly string[], { labels }: SqlDialect): string {
+  const texts = coded.map((alias) => `l${alias}.text AS ${alias}`);
+  const joins = coded.map((alias) => `LEFT JOIN ${labels} l${alias} ON l${alias}.code = t.${alias}`);
+  return `SELECT * FROM (SELECT t.* REPLACE (${texts.join(", ")}) FROM (${rows}) t ${joins.join(" ")})`;
 }

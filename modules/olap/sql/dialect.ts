@@ -8,9 +8,11 @@ export type SqlAggregate = Exclude<Aggregate, "count" | "countIf">;
 
 /** How one database's SQL differs. An instance serves one statement, and may collect its parameters. */
 export interface SqlDialect {
-  /** A relation with one row for each stored row, and at least these columns. */
-  relation(table: TableSchema, columns: readonly string[]): string;
-  /** A column of that relation as a `Row` has it: times, dates and decimals are integers. */
+  /** If set, a column that `repeats` holds codes, and this names the relation of each `code` and its `text`. */
+  readonly labels?: string;
+  /** A relation with one row for each stored row. */
+  relation(table: TableSchema): string;
+  /** A column of that relation as a `Row` has it, but for codes: times, dates and decimals are integers. */
   column(table: TableSchema, name: string): string;
   /** Stands for a value. Users' text must have no way to be read as SQL. */
   parameter(value: Value): string;
@@ -19,6 +21,8 @@ export interface SqlDialect {
   isAmong(expression: string, values: readonly Value[]): string;
   /** Ignores case, by lowering each character on its own. */
   matches(expression: string, test: TextMatch, text: string): string;
+  /** Whether some part of the text fits an expression in RE2's syntax. */
+  finds(expression: string, pattern: string): string;
   /** Exact, however large. With no values, a minimum or maximum is null. */
   total(aggregate: SqlAggregate, expression: string): string;
   /** The offset that holds at a time. Before the first period, that period's. */

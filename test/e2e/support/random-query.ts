@@ -5,6 +5,7 @@ import { times } from "../../exactness/random.ts";
 const ZONES = ["UTC", "America/New_York", "Asia/Kathmandu"];
 const ORDERED = ["gt", "gte", "lt", "lte"];
 const TEXTUAL = ["contains", "notContains", "startsWith", "notStartsWith", "endsWith", "notEndsWith"];
+const SEARCHING = ["match", "notMatch"];
 
 /** Each cube of a warehouse with some of its rows, so that filters can name values that are there. */
 export async function sampleCubes(api) {
@@ -63,6 +64,8 @@ function randomFilter(random, cube, cubes, depth = 0) {
     );
     return { member, operator: "inQuery", query: { dimensions: [`${other.name}.user_id`] } };
   }
+  if (type === "string" && chance(0.15))
+    return { member, operator: pick(SEARCHING), values: [value.slice(between(0, 2), 20).toUpperCase()] };
   if (type === "string" && chance(0.4)) {
     const from = between(0, value.length);
     const part = value.slice(from, from + between(1, 4));

@@ -1,7 +1,15 @@
 // From a condition to a query. Users' values only ever stand where the server expects a value.
 import type { ColumnType, TableSchema, Value } from "../../../model/mod.ts";
-import type { Comparison, Condition, Plan, TextMatch } from "../../../query/mod.ts";
-import { compare, satisfies } from "../../../query/mod.ts";
+import {
+  type Comparison,
+  type Condition,
+  compare,
+  type Plan,
+  satisfies,
+  spellingOf,
+  type TextMatch,
+  wordFinder,
+} from "../../../query/mod.ts";
 import { lengthOf } from "../../../rows/mod.ts";
 import { fieldOf, isText, LIVE, lengthFieldOf, SHORTENED, toStored, typeOf } from "../fields.ts";
 import { matcher, pattern } from "./case-blind.ts";
@@ -10,6 +18,8 @@ import type { Texts } from "./texts.ts";
 
 /** Lucene refuses the automata of much longer patterns and bounds. In code points. */
 const PATTERN_LENGTH_MAX = 40;
+/** Each letter is a class of up to 50, and a pattern may have 1,000 characters. */
+const WORD_LENGTH_MAX = 12;
 const BOUND_LENGTH_MAX = 200;
 
 const BOUNDS = { "<": "lt", "<=": "lte", ">": "gt", ">=": "gte" } as const;
@@ -17,6 +27,8 @@ const BOUNDS = { "<": "lt", "<=": "lte", ">": "gt", ">=": "gte" } as const;
 const range = (field: string, test: Comparison, value: Value): Query => ({
   range: { [field]: { [BOUNDS[test]]: toStored(value) } },
 });
+
+const regexp = (column: string, value: string): Query => ({ regexp: { [column]: { value, flags: "NONE" } } });
 
 const headOf = (text: string, length: number): string =>
   [...text.slice(0, 2 * length)].slice(0, length).join("");
@@ -54,6 +66,8 @@ export class Filters {
       case "startsWith":
       case "endsWith":
         return this.#match(column, condition.test, condition.text);
+      case "word":
+        return this.#word(column, condition.text);
       default:
         return isText(type)
           ? this.#compareText(column, type, condition.test, String(condition.value))
@@ -62,13 +76,28 @@ export class Filters {
   }
 
   async #match(column: string, test: TextMatch, text: string): Promise<Query> {
-    const regexp = (value: string): Query => ({ regexp: { [column]: { value, flags: "NONE" } } });
     const long: Query = { term: { [SHORTENED]: column } };
     const head = headOf(text, PATTERN_LENGTH_MAX);
     const passes = matcher(test, text);
-    if (head === text) return this.#settle(column, regexp(pattern(test, text)), long, passes);
-    const start = regexp(pattern(test === "startsWith" ? test : "contains", head));
+    if (head === text) return this.#settle(column, regexp(column, pattern(test, text)), long, passes);
+    const start = regexp(column, pattern(test === "startsWith" ? test : "contains", head));
     return this.#settle(column, NONE, anyOf(long, start), passes);
+  }
+
+  async #word(column: string, word: string): Promise<Query> {
+    const long: Query = { term: { [SHORTENED]: column } };
+    const head = headOf(word, WORD_LENGTH_MAX);
+    const finder = wordFinder(word);
+    const passes = (text: string): boolean => text.search(finder) >= 0;
+    const { pattern, notAfter, notBefore } = spellingOf(head);
+    const start = `${notAfter ? `(.*[^${notAfter}])?` : ".*"}${pattern}`;
+    if (head !== word) return this.#settle(column, NONE, anyOf(long, regexp(column, `${start}.*`)), passes);
+    return this.#settle(
+      column,
+      regexp(column, start + (notBefore ? `([^${notBefore}].*)?` : ".*")),
+      long,
+      passes,
+    );
   }
 
   async #compareText(column: string, type: ColumnType, test: Comparison, bound: string): Promise<Query> {

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { scratchFolder } from "../../test/support/warehouse.ts";
 import { SqliteControl } from "./mod.ts";
 
@@ -25,4 +26,32 @@ test("a shelf keeps its own values by name, across a reopening", async () => {
     null,
   ]);
   await second.close();
+});
+
+test("a signed change is stored with its line of the audit trail, or not at all", async () => {
+  using folder = scratchFolder();
+  const path = join(folder.path, "control.sqlite");
+  const control = new SqliteControl(path);
+  const shelf = control.shelf("rules");
+  const signature = { atMs: 5, by: "ann", reason: "why" };
+  await shelf.put("a", { min: 1 }, signature);
+  await shelf.put("unsigned", 1);
+  await control.shelf("others").put("a", 1, signature);
+  await shelf.put("b", 2, signature);
+  await shelf.remove("a", { ...signature, reason: null });
+  const search = { kinds: ["rules"], limit: 10 };
+  expect(await control.audit({ ...search, name: "a" })).toEqual([
+    { ...signature, id: 4, kind: "rules", name: "a", value: null, reason: null },
+    { ...signature, id: 1, kind: "rules", name: "a", value: { min: 1 } },
+  ]);
+  expect(await control.audit({ ...search, beforeId: 4, limit: 1 })).toMatchObject([{ name: "b" }]);
+
+  const other = new DatabaseSync(path);
+  other.exec("CREATE TRIGGER full BEFORE INSERT ON audit_trail BEGIN SELECT RAISE(ABORT, 'no room'); END");
+  other.close();
+  await expect(shelf.put("b", 3, signature)).rejects.toThrow("no room");
+  await expect(shelf.remove("b", signature)).rejects.toThrow("no room");
+  await shelf.put("c", 4);
+  expect([await shelf.get("b"), await shelf.get("c")]).toEqual([2, 4]);
+  await control.close();
 });

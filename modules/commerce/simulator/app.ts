@@ -42,8 +42,8 @@ const ERRORS: object[] = [
 ];
 
 /**
- * The app during one visit. Each method logs a record and says how long the screen stays. A device has one
- * visit at a time and every screen takes time, so no two records share both `mid` and `ts`.
+ * The app during one visit. Each method logs a record and says how long the screen stays. An account has one
+ * visit at a time and every screen takes time, so only on a shared handset could two records share `mid` and `ts`.
  * The JSON is put together from text, because serialising whole records would be most of the simulator's work.
  */
 export class App {

@@ -10,6 +10,8 @@ import { visit } from "./visit.ts";
 const RECORDS_PENDING_PER_VISIT: number = 6;
 /** Enough for an abuser to come about ten times a day in the default shop. */
 const ABUSER_VISIT_SHARE: number = 0.005;
+/** A farm is one handset that many accounts sign in on, so it comes to the list of devices that claim coupons. */
+const FARM = { everyDevices: 2_000, firstPlace: 100, accounts: 16 };
 
 /** Decides who comes to the shop, and when. It keeps a fixed number of devices. */
 export class Crowd {
@@ -26,7 +28,10 @@ export class Crowd {
     this.#shop = shop;
     this.#devices = Array.from({ length: options.devices }, (_, index) => {
       const owner = users[index] ?? (random.chance(0.75) ? random.pick(users) : undefined);
-      return this.#createDevice(owner, -Infinity);
+      const device = this.#createDevice(owner, -Infinity);
+      const placeInFarm = (index % FARM.everyDevices) - FARM.firstPlace;
+      const isFarmed = placeInFarm > 0 && placeInFarm < FARM.accounts;
+      return isFarmed ? { ...device, serial: device.serial - placeInFarm } : device;
     });
     this.#abusersDevices = this.#devices.filter(({ owner }) => owner && owner.habits !== ORDINARY);
   }

@@ -16,6 +16,7 @@ interface Log {
   common: Record<string, string>;
   page?: Cells;
   displays?: Cells[];
+  actions?: Cells[];
   ts: number;
 }
 
@@ -140,6 +141,14 @@ describe("three days of the default shop", () => {
     ];
     for (const list of lists) expect(list.length).toBeWithin(1, 20);
     expect(new Set(lists.flat()).size).toBeLessThan(lists.flat().length);
+  });
+
+  test("have a few devices on which many accounts claim coupons", () => {
+    const claims = logs.filter(({ actions }) => actions?.[0]?.action_id === "get_coupon");
+    const farms = [...Map.groupBy(claims, ({ common }) => common.mid).values()].filter(
+      (own) => new Set(own.map(({ common }) => common.uid)).size >= 3,
+    );
+    expect(farms.length).toBeWithin(2, 6);
   });
 });
 

@@ -21,6 +21,7 @@ const MAY_IMPORT = {
   quality: ["model", "calendar", "query"],
   olap: ["model", "calendar", "rows", "links", "ingestion", "query"],
   runtime: "model calendar rows links state ingestion layering dedup joins query olap".split(" "),
+  risk: ["model", "rows", "control", "query", "runtime"],
   files: ["model", "control", "ingestion", "query"],
   mysql: ["model", "calendar", "rows", "links", "control", "ingestion", "layering", "dedup", "query"],
   routing: "model calendar rows links control state ingestion layering query olap runtime".split(" "),

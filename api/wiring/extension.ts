@@ -36,6 +36,8 @@ export interface ExtensionParts {
   readonly place: Place;
   /** A collector's position holds only for the log that it has written to. */
   readonly logId: string;
+  /** All of them, once they have opened. */
+  readonly extensions: readonly Extension[];
 }
 
 /** Gives null if the settings do not ask for it. */

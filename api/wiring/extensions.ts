@@ -1,8 +1,10 @@
+import { openBareReports } from "../http/bare-reports.ts";
 import { openCatalog } from "./catalog.ts";
 import { openChecks } from "./checks.ts";
 import type { OpenExtension } from "./extension.ts";
 import { openFiles } from "./files.ts";
 import { openMysql } from "./mysql.ts";
+import { openRisk } from "./risk.ts";
 import { openRoutes } from "./routes.ts";
 
 /** In the order that they open. Routes come first, since the others may read routed tables. */
@@ -10,6 +12,8 @@ export const EXTENSIONS: readonly OpenExtension[] = [
   openRoutes,
   openFiles,
   openMysql,
+  openRisk,
+  openBareReports,
   openCatalog,
   openChecks,
 ];

@@ -6,6 +6,7 @@ import { Zone } from "../../modules/calendar/mod.ts";
 import { SqliteControl } from "../../modules/control/mod.ts";
 import { Links } from "../../modules/links/mod.ts";
 import type { Model } from "../../modules/model/mod.ts";
+import { withRiskReports } from "../../modules/risk/mod.ts";
 import { fingerprintOf, Warehouse } from "../../modules/runtime/mod.ts";
 import { Tokens } from "../http/access/tokens.ts";
 import { createApp } from "../http/app.ts";
@@ -29,7 +30,7 @@ export interface Freshet {
 
 /** Opens the warehouse and its API, without listening. */
 export async function openFreshet(settings: Settings, given?: Model): Promise<Freshet> {
-  const model = given ?? (await loadModel(settings.modelPath));
+  const declared = given ?? (await loadModel(settings.modelPath));
   const logger = pino(
     { level: settings.logLevel, base: null, timestamp: pino.stdTimeFunctions.isoTime },
     process.stderr,
@@ -39,10 +40,11 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
   const folder = hold(opened, await DataFolder.open(settings.dataDir));
   const manifest = await folder.identify({
     set: settings.timezone,
-    usual: new Zone(model.timezone).timezone,
+    usual: new Zone(declared.timezone).timezone,
   });
   const zone = new Zone(manifest.timezone);
   const control = hold(opened, new SqliteControl(join(folder.path, "control.sqlite")));
+  const model = withRiskReports(declared, control, Date.now);
 
   await using untilStarted = new AsyncDisposableStack();
   const { logId, wrap, ...ods } = await openOds(settings, {
@@ -84,7 +86,7 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
 
   const extensions: Extension[] = [];
   for (const open of EXTENSIONS) {
-    const extension = await open({ settings, warehouse, control, place, logId });
+    const extension = await open({ settings, warehouse, control, place, logId, extensions });
     if (extension) extensions.push(holdRunning(extension));
   }
 

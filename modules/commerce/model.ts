@@ -4,9 +4,11 @@ import { hourly } from "./ads/hourly.ts";
 import { topKeywords } from "./ads/keywords.ts";
 import { nameCubes } from "./ads/name-cubes.ts";
 import { overview } from "./ads/overview.ts";
+import { dayReports } from "./ads/publisher/days.ts";
+import { itemReports } from "./ads/publisher/items.ts";
 import { rankings } from "./ads/rankings.ts";
 import { regions } from "./ads/regions.ts";
-import { riskReports } from "./ads/risk.ts";
+import { risk } from "./ads/risk.ts";
 import { tradeCubes } from "./ads/trade-cubes.ts";
 import { trafficCubes } from "./ads/traffic-cubes.ts";
 import { accuracy } from "./checks/accuracy.ts";
@@ -42,5 +44,7 @@ export const commerce = model({
   tables: [...dimensions, ...details],
   cubes: [...tradeCubes, ...trafficCubes, ...nameCubes],
   checks: [...completeness, ...accuracy, ...timeliness],
-  reports: [overview, hourly, funnel, regions, ...rankings, topKeywords, ...riskReports],
+  reports: [overview, hourly, funnel, regions, ...rankings, topKeywords],
+  bareReports: [...dayReports, ...itemReports],
+  risk,
 });

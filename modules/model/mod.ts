@@ -16,5 +16,6 @@ export * from "./node.ts";
 export { familyOf, keeping, type Name } from "./picks.ts";
 export * from "./query.ts";
 export * from "./report.ts";
+export * from "./risk.ts";
 export * from "./stream.ts";
 export * from "./table.ts";

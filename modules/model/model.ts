@@ -2,7 +2,8 @@ import type { Check } from "./check.ts";
 import { type Cube, checkRatios } from "./cube.ts";
 import { ModelError } from "./errors.ts";
 import { fullNameOf, inputsOf, type Node, type SourceSpec, type SourceTableSpec } from "./node.ts";
-import type { Report } from "./report.ts";
+import type { BareReport, Report } from "./report.ts";
+import type { Risk } from "./risk.ts";
 import type { TableSpec } from "./table.ts";
 
 export interface ModelOptions {
@@ -12,7 +13,9 @@ export interface ModelOptions {
   readonly tables?: readonly TableSpec[];
   readonly cubes?: readonly Cube[];
   readonly reports?: readonly Report[];
+  readonly bareReports?: readonly BareReport[];
   readonly checks?: readonly Check[];
+  readonly risk?: Risk | null;
 }
 
 export interface Model extends Required<ModelOptions> {
@@ -55,7 +58,9 @@ export function model({
     tables,
     cubes: distinct("cubes", cubes),
     reports: distinct("reports", reports, (report) => report.path),
+    bareReports: distinct("bare reports", options.bareReports ?? [], (report) => report.path),
     checks: distinct("checks", checks),
+    risk: options.risk ?? null,
     sources: distinct<SourceSpec>("sources", [...eventSources, ...sourceTables.map((table) => table.source)]),
     sourceTables: distinct("source tables", sourceTables, fullNameOf),
     nodes: [...nodes],

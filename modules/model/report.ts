@@ -23,11 +23,15 @@ export interface Period {
 export interface ReportContext<Params> {
   readonly params: Params;
   readonly period: Period;
+  /** What the period would be if the report covered this many days. `from` and `to` still win. */
+  lookingBack(days: number): Period;
   /** The most rows wanted. Rows past it are cut, so a report need not heed it. */
   readonly limit: number | undefined;
   readonly calendar: Calendar;
   /** Answers a query with stored values (cents, epoch milliseconds), keyed by member name without its cube. */
   ask(query: Query): Promise<Row[]>;
+  /** Gives texts as escaped HTML, with `<em>` around what `match` would find of this search. */
+  highlighter(search: string): (text: string) => string;
 }
 
 export interface ReportOptions<Shape extends z.ZodRawShape> {
@@ -52,6 +56,28 @@ export function report<Shape extends z.ZodRawShape = Record<never, never>>(
 ): Report {
   // The engine parses the parameters with this report's own shape before it calls back.
   return { path, ...(options as unknown as ReportOptions<z.ZodRawShape>) };
+}
+
+export interface BareReportOptions<Shape extends z.ZodRawShape, Reply> {
+  readonly description: string;
+  /** The parameter that names the day. `date` by default. */
+  readonly dateParam?: string;
+  /** Any others are ignored, since such a client cannot be mended. */
+  readonly params?: Shape;
+  readonly reply: z.ZodType<Reply>;
+  run(context: ReportContext<z.output<z.ZodObject<Shape>>>): Promise<NoInfer<Reply>>;
+}
+
+/** A report on one day for a client that exists already. It is served at `/{path}`, in whatever JSON that client expects. */
+export interface BareReport extends BareReportOptions<z.ZodRawShape, unknown> {
+  readonly path: string;
+}
+
+export function bareReport<Reply, Shape extends z.ZodRawShape = Record<never, never>>(
+  path: string,
+  options: BareReportOptions<Shape, Reply>,
+): BareReport {
+  return { path, ...(options as unknown as BareReportOptions<z.ZodRawShape, unknown>) };
 }
 
 /** Thrown by a report that cannot answer with these parameters. The message says what to change. */

@@ -8,5 +8,7 @@ export { CLOCK_GRAINS, spanOf } from "./periods.ts";
 export * from "./plan.ts";
 export type { PlannedQuery } from "./planned.ts";
 export * from "./present.ts";
+export { readReportRequest } from "./report-request.ts";
+export { runBareReport, shortRows } from "./reports.ts";
 export * from "./schema.ts";
 export { spellingOf, wordFinder } from "./spellings.ts";

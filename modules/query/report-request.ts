@@ -14,14 +14,14 @@ const COMMON = {
 
 export interface ReportRequest {
   readonly params: Record<string, unknown>;
-  readonly period: Period;
+  periodOf(days: number): Period;
   readonly limit: number | undefined;
 }
 
 /** Reads a report's query string. A misspelt parameter is an error, since ignoring it would answer another question. */
 export function readReportRequest(
-  report: Report,
-  given: Record<string, string>,
+  report: Pick<Report, "params" | "limit">,
+  given: Readonly<Record<string, string | undefined>>,
   zone: Zone,
   nowMs: number,
 ): ReportRequest {
@@ -37,20 +37,20 @@ export function readReportRequest(
   const span = (name: string, value: string): Span =>
     spanOf(value, zone) ??
     relativeSpan(value, zone, nowMs) ??
-    refuse(`${name} must be a date such as 2020-12-04, got "${value}"`);
+    refuse(`${name} must be a date such as 2020-12-04, a time or epoch milliseconds, got "${value}"`);
 
   if (date !== undefined && (from ?? to) !== undefined) refuse("give either date, or from and to");
   if (from === undefined && to !== undefined) refuse("to needs a from");
   const last = span(to === undefined ? "date" : "to", to ?? date ?? "today");
-  const fromMs =
-    from === undefined
-      ? zone.startOf(zone.dayOf(last.fromMs) - (report.days ?? 1) + 1)
-      : span("from", from).fromMs;
+  const first = from === undefined ? undefined : span("from", from);
   const toMs = to === undefined ? zone.startOf(zone.dayOf(last.toMs - 1) + 1) : last.toMs;
-  if (fromMs >= toMs) refuse(`from, ${from}, is after to, ${to ?? "today"}`);
+  if (first && first.fromMs >= toMs) refuse(`from, ${from}, is after to, ${to ?? "today"}`);
 
-  const dateRange = [new Date(fromMs).toISOString(), new Date(toMs - 1).toISOString()] as const;
-  return { params, period: { fromMs, toMs, dateRange }, limit: limit ?? report.limit };
+  const periodOf = (days: number): Period => {
+    const fromMs = first?.fromMs ?? zone.startOf(zone.dayOf(last.fromMs) - days + 1);
+    return { fromMs, toMs, dateRange: [new Date(fromMs).toISOString(), new Date(toMs - 1).toISOString()] };
+  };
+  return { params, periodOf, limit: limit ?? report.limit };
 }
 
 function refuse(problem: string): never {

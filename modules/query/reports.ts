@@ -1,13 +1,22 @@
 import type { Zone } from "../calendar/mod.ts";
-import { type Query, type Report, ReportError, type Row } from "../model/mod.ts";
+import {
+  type BareReport,
+  type Period,
+  type Query,
+  type Report,
+  type ReportContext,
+  ReportError,
+  type Row,
+} from "../model/mod.ts";
 import type { Answer } from "./answers.ts";
 import { QueryError } from "./errors.ts";
+import { highlighter } from "./highlight.ts";
 import { readReportRequest } from "./report-request.ts";
 
 export interface ReportParts {
   readonly zone: Zone;
   readonly nowMs: number;
-  ask(query: Query): Promise<Answer<Row>>;
+  ask(query: Query): Promise<Answer>;
 }
 
 export async function runReport(
@@ -16,27 +25,66 @@ export async function runReport(
   parts: ReportParts,
 ): Promise<Answer> {
   const { zone } = parts;
-  const { params, period, limit } = readReportRequest(report, given, zone, parts.nowMs);
+  const { result, context, origins, fromMs } = await run(report, given, parts);
+  const columns = typeof report.columns === "function" ? report.columns(context.params) : report.columns;
+  return {
+    columns: Object.fromEntries(Object.entries(columns).map(([name, { type }]) => [name, type])),
+    rows: result.slice(0, context.limit),
+    zone,
+    origins,
+    meta: { from: zone.format(fromMs), to: zone.format(context.period.toMs - 1) },
+  };
+}
+
+export function runBareReport(
+  report: BareReport,
+  given: Record<string, string | undefined>,
+  parts: ReportParts,
+): Promise<Run<unknown>> {
+  const known = Object.entries(given).filter(([name]) => Object.hasOwn(report.params ?? {}, name));
+  return run(report, { ...Object.fromEntries(known), date: given[report.dateParam ?? "date"] }, parts);
+}
+
+/** An answer's rows, keyed by member name without its cube. */
+export function shortRows({ columns, rows }: Answer): Row[] {
+  const names = Object.keys(columns).map((name) => [name.slice(name.indexOf(".") + 1), name] as const);
+  return rows.map(
+    (row) => Object.fromEntries(names.map(([short, name]) => [short, row[name] ?? null])) as Row,
+  );
+}
+
+type Context = ReportContext<Record<string, unknown>>;
+
+interface Run<Result> {
+  readonly result: Result;
+  readonly context: Context;
+  readonly origins: readonly string[];
+  /** The furthest that it looked back. */
+  readonly fromMs: number;
+}
+
+async function run<Result>(
+  report: Pick<Report, "params" | "limit" | "days"> & { run(context: Context): Promise<Result> },
+  given: Record<string, string | undefined>,
+  parts: ReportParts,
+): Promise<Run<Result>> {
+  const { params, periodOf, limit } = readReportRequest(report, given, parts.zone, parts.nowMs);
+  const period = periodOf(report.days ?? 1);
+  let { fromMs } = period;
+  const lookingBack = (days: number): Period => {
+    const longer = periodOf(days);
+    fromMs = Math.min(fromMs, longer.fromMs);
+    return longer;
+  };
   const origins = new Set<string>();
   const ask = async (query: Query): Promise<Row[]> => {
     const answer = await parts.ask(query);
     for (const origin of answer.origins) origins.add(origin);
-    const names = Object.keys(answer.columns).map(
-      (name) => [name.slice(name.indexOf(".") + 1), name] as const,
-    );
-    return answer.rows.map((row) =>
-      Object.fromEntries(names.map(([short, name]) => [short, row[name] ?? null])),
-    );
+    return shortRows(answer);
   };
-  const rows = await report.run({ params, period, limit, calendar: zone, ask }).catch((error: unknown) => {
+  const context = { params, period, lookingBack, limit, calendar: parts.zone, ask, highlighter };
+  const result = await report.run(context).catch((error: unknown) => {
     throw error instanceof ReportError ? new QueryError("invalid_parameter", error.message) : error;
   });
-  const columns = typeof report.columns === "function" ? report.columns(params) : report.columns;
-  return {
-    columns: Object.fromEntries(Object.entries(columns).map(([name, { type }]) => [name, type])),
-    rows: rows.slice(0, limit),
-    zone,
-    origins: [...origins],
-    meta: { from: zone.format(period.fromMs), to: zone.format(period.toMs - 1) },
-  };
+  return { result, context, origins: [...origins], fromMs };
 }

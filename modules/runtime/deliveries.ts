@@ -12,10 +12,13 @@ export interface Input {
   readonly newestMs: number;
 }
 
+export type DeliveryListener = (tables: readonly TableChanges[]) => void;
+
 /** The batches on their way into the sink, and how far that leaves queries behind the log. */
 export class Deliveries {
   /** Resolves once the sink has every batch sent so far. Once it rejects, it always will. */
   all: Promise<void> = Promise.resolve();
+  readonly listeners = new Set<DeliveryListener>();
   readonly #inFlight: Promise<void>[] = [];
   #bytesInFlight = 0;
   #behindSinceMs: number | null = null;
@@ -53,6 +56,7 @@ export class Deliveries {
     const weight = tables.reduce((sum, { changes }) => sum + changes.length * ROW_BYTES, bytes);
     this.#bytesInFlight += weight;
     this.all = Promise.all([this.all, this.sink.write(mark, tables)]).then(() => {
+      for (const listener of this.listeners) listener(tables);
       this.deliveredTo = mark.to;
       const caughtUp = distance(mark.to, this.log.knownEnd) === 0;
       this.#behindSinceMs = caughtUp ? null : newestMs || this.#behindSinceMs;

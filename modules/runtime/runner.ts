@@ -2,7 +2,7 @@ import { distance, type LogReader, type Position, type Run, sizeOf } from "../in
 import { type Links, Unavailable } from "../links/mod.ts";
 import type { BatchMark, Sink, TableChanges } from "../olap/mod.ts";
 import type { Checkpoint, Checkpoints } from "./checkpoints.ts";
-import { Deliveries, type Input } from "./deliveries.ts";
+import { Deliveries, type DeliveryListener, type Input } from "./deliveries.ts";
 import { FORMAT_VERSION, type Memo, memoOf } from "./memo.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { Progress } from "./progress.ts";
@@ -73,6 +73,13 @@ export class Runner {
 
   get settledAt(): Position {
     return this.#settled.position;
+  }
+
+  /** Tells of each batch once the sink shows it, and before it counts as settled. Gives the way to stop. */
+  onDelivered(listener: DeliveryListener): () => void {
+    const { listeners } = this.#deliveries;
+    listeners.add(listener);
+    return () => listeners.delete(listener);
   }
 
   /** Resolves once all of the log before this position can be queried. */

@@ -1,0 +1,84 @@
+import type { Cube, Period, RiskList, RiskRule, Row } from "../model/mod.ts";
+import { shortRows } from "../query/mod.ts";
+import type { Change } from "../rows/mod.ts";
+import type { Warehouse } from "../runtime/mod.ts";
+import { figuresIn, figuresQuery, filtersOf, measuresOf } from "./lists.ts";
+import { type Count, Tally } from "./tally.ts";
+
+/** With nobody asking, changed subjects pile up, and the tally is dropped. */
+const CHANGED_MAX = 50_000;
+
+interface Kept {
+  readonly period: Period;
+  readonly tally: Tally;
+}
+
+/** One list's tallies: of the window that ends today, and of the other period that was last asked about. */
+export class Tallies {
+  readonly #kept = new Map<"today" | "other", Kept>();
+  #watched: Warehouse["runner"] | null = null;
+  #stopWatching = (): void => {};
+
+  constructor(
+    readonly list: RiskList,
+    readonly cube: Cube,
+    private readonly warehouse: Warehouse,
+  ) {}
+
+  async figuresOf(subject: string, period: Period, { windowDays }: RiskRule): Promise<Row> {
+    return (await this.#tallyOf(period, windowDays).of(subject)) ?? figuresIn(this.list);
+  }
+
+  #tallyOf(period: Period, windowDays: number): Tally {
+    // A rebuild, or state that was lost, brings another runner, whose writes so far have gone unseen.
+    const runner = this.warehouse.isOutdated ? null : this.warehouse.runner;
+    if (runner !== this.#watched || runner === null) this.#watch(runner);
+    const { zone, now } = this.warehouse.parts;
+    const tomorrow = zone.dayOf(now()) + 1;
+    const isToday =
+      period.toMs === zone.startOf(tomorrow) && period.fromMs === zone.startOf(tomorrow - windowDays);
+    const slot = isToday ? "today" : "other";
+    const kept = this.#kept.get(slot);
+    if (kept?.period.fromMs === period.fromMs && kept.period.toMs === period.toMs) return kept.tally;
+    const tally = new Tally(this.#counter(period));
+    this.#kept.set(slot, { period, tally });
+    return tally;
+  }
+
+  #watch(runner: Warehouse["runner"] | null): void {
+    this.#kept.clear();
+    this.#stopWatching();
+    this.#watched = runner;
+    if (!runner) return;
+    this.#stopWatching = runner.onDelivered((tables) => {
+      for (const { table, changes } of tables) if (table.name === this.cube.table.name) this.#touch(changes);
+    });
+  }
+
+  #touch(changes: readonly Change[]): void {
+    const column = this.cube.dimensions[this.list.subject] as string;
+    const images = changes.flatMap(({ before, after }) => [before, after]);
+    const subjects = new Set(images.map((row) => (row ? row[column] : null)));
+    for (const [slot, { tally }] of this.#kept) {
+      // A row's earlier image lacks what lookups add, so it could be anybody's.
+      if (subjects.has(undefined) || tally.changedCount > CHANGED_MAX) this.#kept.delete(slot);
+      else for (const subject of subjects) if (subject !== null) tally.touch(String(subject));
+    }
+  }
+
+  #counter(period: Period): Count {
+    const { list, warehouse } = this;
+    return async (subjects) => {
+      const query = figuresQuery(list, filtersOf(list, period, subjects));
+      const rows = shortRows(await warehouse.answers.query(query, new AbortController().signal));
+      // Most subjects have the same few figures, and share them.
+      const shared = new Map<string, Row>();
+      const measures = Object.values(measuresOf(list));
+      const figuresOf = (row: Row): Row =>
+        shared.getOrInsertComputed(measures.map((measure) => row[measure]).join(), () =>
+          figuresIn(list, row),
+        );
+      return new Map(rows.map((row) => [String(row[list.subject]), figuresOf(row)]));
+    };
+  }
+}

@@ -32,13 +32,14 @@ function stageLines({ number, key, inputs, steps }: Stage): string[] {
   ];
 }
 
-function queryLines({ sink, queries }: Explanation): string[][] {
+function queryLines({ sink, merged, queries }: Explanation): string[][] {
   const indented = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`);
-  return queries.map(({ plan, statement, parameters }, at) => [
+  const plans = queries.map(({ plan, statement, parameters }, at) => [
     queries.length > 1 ? `Plan ${at + 1} of ${queries.length}` : "Plan",
     ...indented(plan),
     `On ${sink}`,
     ...indented(statement.split("\n")),
     ...indented(parameters.map((value, at) => `$${at + 1} = ${JSON.stringify(value)}`)),
   ]);
+  return merged ? [...plans, ["Freshet makes the answer from these rows."]] : plans;
 }

@@ -11,7 +11,7 @@ import {
   lineageOf,
 } from "../../modules/catalog/mod.ts";
 import { originsOf, type TableSpec } from "../../modules/model/mod.ts";
-import { newestIn, QUERY_TIMEOUT_MS, wholeTable } from "../../modules/query/mod.ts";
+import { newestIn, wholeTable, withDeadline } from "../../modules/query/mod.ts";
 import type { Generation, Warehouse } from "../../modules/runtime/mod.ts";
 import { endpoint } from "./endpoint.ts";
 
@@ -53,6 +53,7 @@ const SKEW_MS = 60_000;
 
 export function catalogRoutes(warehouse: Warehouse): Hono {
   const { model, zone } = warehouse.parts;
+  let reports: Promise<(readonly [path: string, cubes: string[]])[]> | undefined;
   const described = {
     scope: "read",
     summary: "Describe the tables, their lineage and the bus matrix",
@@ -60,7 +61,6 @@ export function catalogRoutes(warehouse: Warehouse): Hono {
   } as const;
   return new Hono().get("/v1/catalog", endpoint(described), async (context) => {
     const { generations } = warehouse;
-    const signal = AbortSignal.any([context.req.raw.signal, AbortSignal.timeout(QUERY_TIMEOUT_MS)]);
     const tables: z.infer<typeof TABLE>[] = [];
     // One at a time, so that other queries are not kept waiting.
     for (const own of generations) {
@@ -68,18 +68,18 @@ export function catalogRoutes(warehouse: Warehouse): Hono {
         tables.push({
           ...describe(table, own),
           routed: own !== warehouse,
-          ...(await sizeOf(table, own, signal)),
+          ...(await withDeadline(context.req.raw.signal, (signal) => sizeOf(table, own, signal))),
         });
     }
     const models = generations.map(({ parts }) => parts.model);
-    const reports = await Promise.all(
+    reports ??= Promise.all(
       model.reports.map(async (report) => [report.path, await cubesOf(report, model, zone)] as const),
     );
     return context.json({
       tables: tables.sort(
         (a, b) => LAYERS.indexOf(a.layer) - LAYERS.indexOf(b.layer) || (a.name < b.name ? -1 : 1),
       ),
-      lineage: lineageOf(models, new Map(reports)),
+      lineage: lineageOf(models, new Map(await reports)),
       bus_matrix: busMatrixOf(models),
       ...(warehouse.isOutdated && { outdated: true }),
     } satisfies z.infer<typeof CATALOG>);

@@ -18,6 +18,7 @@ const STAGES = z.object({ stages: z.array(STAGE) });
 
 const EXPLANATION = z.object({
   sink: z.string(),
+  merged: z.boolean().describe("Freshet makes the answer from the rows of these queries"),
   queries: z.array(
     z.object({
       table: z.string(),
@@ -32,10 +33,15 @@ const EXPLANATION = z.object({
 export type Explanation = z.infer<typeof EXPLANATION>;
 
 export function explainRoutes(warehouse: Warehouse, sink: string): Hono {
-  const explain = async (context: Context, across: Across, plans: readonly Plan[]): Promise<Response> => {
+  const explain = async (
+    context: Context,
+    across: Across,
+    plans: readonly Plan[],
+    merged: boolean,
+  ): Promise<Response> => {
     const queries: Explanation["queries"] = [];
     for (const plan of plans) queries.push(await explained(plan, across, context.req.raw.signal));
-    return context.json({ sink, queries } satisfies Explanation);
+    return context.json({ sink, merged, queries } satisfies Explanation);
   };
   return new Hono()
     .get(
@@ -54,7 +60,8 @@ export function explainRoutes(warehouse: Warehouse, sink: string): Hono {
       limitedTo(QUERY_BYTES_MAX, "A query"),
       async (context) => {
         const across = new Across(warehouse);
-        return explain(context, across, across.plan(queryInBody(await context.req.text())).plans);
+        const { plans, rowwise } = across.plan(queryInBody(await context.req.text()));
+        return explain(context, across, plans, rowwise === null);
       },
     )
     .get(
@@ -77,7 +84,7 @@ export function explainRoutes(warehouse: Warehouse, sink: string): Hono {
         };
         const { report, params } = reportAsked(context, model);
         await new Answers(model, zone, noting, now).report(report, params, context.req.raw.signal);
-        return explain(context, across, plans);
+        return explain(context, across, plans, true);
       },
     );
 }

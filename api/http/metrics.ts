@@ -26,7 +26,7 @@ export class Metrics {
 
   constructor(
     private readonly warehouse: Warehouse,
-    private readonly extensions: readonly Extension[] = [],
+    private readonly extensions: readonly Extension[],
   ) {}
 
   readonly timeRequests: MiddlewareHandler = async (context, next) => {

@@ -9,7 +9,7 @@ import {
   Inspector,
 } from "../../modules/quality/mod.ts";
 import { endpoint } from "../http/endpoint.ts";
-import type { Extension, ExtensionParts, OpenExtension } from "./extension.ts";
+import type { Arrears, ExtensionParts, OpenExtension } from "./extension.ts";
 
 export const openChecks: OpenExtension = async (parts) => {
   const { warehouse } = parts;
@@ -42,8 +42,8 @@ export const openChecks: OpenExtension = async (parts) => {
 /** A rebuild replaces the warehouse's parts, so each is read at its use. */
 export function inspectedOf({
   warehouse,
-  extensions = [],
-}: Pick<ExtensionParts, "warehouse"> & { extensions?: readonly Extension[] }): Inspected {
+  extensions,
+}: Pick<ExtensionParts, "warehouse" | "extensions">): Inspected {
   return {
     zone: warehouse.parts.zone,
     now: warehouse.parts.now,
@@ -55,12 +55,10 @@ export function inspectedOf({
     rowsWritten: ({ name }) => warehouse.pipeline.statistics.writtenTo(name)?.rows ?? 0,
     delivered: () => warehouse.runner.delivered,
     lagMs(tables) {
-      const origins = tables.flatMap((table) => originsOf(table, Object.keys(table.columns)));
-      const arrears = extensions.flatMap((extension) => extension.arrears?.() ?? []);
-      return Math.max(
-        warehouse.lagMs,
-        ...arrears.flatMap(({ origin, lagMs }) => (origins.includes(origin) ? lagMs : [])),
-      );
+      const feeds = ({ origin }: Arrears): boolean =>
+        tables.some((table) => originsOf(table, Object.keys(table.columns)).includes(origin));
+      const arrears = extensions.flatMap((extension) => extension.arrears?.() ?? []).filter(feeds);
+      return Math.max(warehouse.lagMs, ...arrears.map(({ lagMs }) => lagMs));
     },
   };
 }

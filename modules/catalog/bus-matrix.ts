@@ -9,8 +9,8 @@ export const BUS_MATRIX = z.object({
 });
 
 /**
- * Which facts share which dimensions. A fact has those that it looks up or joins, and those that another table
- * looks up by a column that this one has too.
+ * Which facts share which dimensions. A fact has those that it looks up, joins or is checked against, and those
+ * that another table looks up by a column that this one has too.
  */
 export function busMatrixOf(models: readonly Model[]): z.infer<typeof BUS_MATRIX> {
   const tables = models.flatMap((model) =>
@@ -28,7 +28,11 @@ export function busMatrixOf(models: readonly Model[]): z.infer<typeof BUS_MATRIX
   const dimensions = [...new Set([...stored, ...lookups.map(({ dimension }) => dimension.name)])].sort();
   const facts = tables.flatMap(({ table, model, layer }) => {
     if (layer === "dim") return [];
+    const checked = model.checks.flatMap((check) =>
+      check.rule === "references" && check.left.table === table ? check.right.table.name : [],
+    );
     const used = [
+      ...checked,
       ...referredBy(table),
       ...feedsOf(table, model).map(({ from }) => from.replace("table:", "")),
     ];

@@ -1,6 +1,6 @@
 import type { Zone } from "../calendar/mod.ts";
 import type { Check, TableSpec } from "../model/mod.ts";
-import { type PlanRunner, QUERY_TIMEOUT_MS } from "../query/mod.ts";
+import { type PlanRunner, withDeadline } from "../query/mod.ts";
 import type { Examiner, Finding, Moment } from "./examiner.ts";
 import { KeyExaminer } from "./keys.ts";
 import { type CheckResult, resultOf } from "./result.ts";
@@ -21,6 +21,9 @@ export interface Inspected extends Pick<PlanRunner, "query"> {
   lagMs(tables: readonly TableSpec[]): number;
 }
 
+/** A sink that is down may refuse at once, and should not be asked again at once. */
+const FAILURE_COST_MS = 25;
+
 /** One check on one warehouse. */
 export class Inspection {
   readonly #examiner: Examiner;
@@ -34,8 +37,7 @@ export class Inspection {
   ) {
     const reader: Reader = {
       zone: warehouse.zone,
-      query: (plan) =>
-        warehouse.query(plan, AbortSignal.any([abandoned, AbortSignal.timeout(QUERY_TIMEOUT_MS)])),
+      query: (plan) => withDeadline(abandoned, (signal) => warehouse.query(plan, signal)),
     };
     this.#examiner =
       check.rule === "timely" ? new TimeExaminer(check, reader) : new KeyExaminer(check, reader);
@@ -49,14 +51,14 @@ export class Inspection {
       abandoned,
     );
     // Rows that come meanwhile must not make the sweep endless.
-    const { version } = inspection.#moment;
+    const version = inspection.#version;
     while (!inspection.#hindrance && !inspection.#examiner.isDone(version) && !inspection.#error)
       await inspection.turn(version);
     return inspection.result;
   }
 
   get isDue(): boolean {
-    return !this.#hindrance && !this.#examiner.isDone(this.#moment.version);
+    return !this.#hindrance && !this.#examiner.isDone(this.#version);
   }
 
   get result(): CheckResult {
@@ -64,7 +66,7 @@ export class Inspection {
   }
 
   /** Examines the next piece, and gives the milliseconds that this took. A failure shows in the result. */
-  async turn(version = this.#moment.version): Promise<number> {
+  async turn(version = this.#version): Promise<number> {
     const moment = { ...this.#moment, version };
     let beganMs = performance.now();
     try {
@@ -75,7 +77,7 @@ export class Inspection {
     } catch (error) {
       this.#error = `It could not run: ${(error as Error).message}`;
     }
-    return performance.now() - beganMs;
+    return Math.max(performance.now() - beganMs, this.#error ? FAILURE_COST_MS : 0);
   }
 
   get #finding(): Finding {
@@ -98,10 +100,13 @@ export class Inspection {
   }
 
   get #moment(): Moment {
+    const nowMs = this.warehouse.now();
+    return { nowMs, completeMs: nowMs - this.warehouse.lagMs(this.check.tables), version: this.#version };
+  }
+
+  get #version(): string {
     const { check, warehouse } = this;
-    const nowMs = warehouse.now();
-    const day = check.rule !== "timely" && check.days !== null ? warehouse.zone.dayOf(nowMs) : 0;
-    const version = [day, ...check.tables.map(warehouse.rowsWritten)].join();
-    return { nowMs, completeMs: nowMs - warehouse.lagMs(check.tables), version };
+    const day = check.rule !== "timely" && check.days !== null ? warehouse.zone.dayOf(warehouse.now()) : 0;
+    return [day, ...check.tables.map(warehouse.rowsWritten)].join();
   }
 }

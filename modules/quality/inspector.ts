@@ -6,7 +6,7 @@ import type { CheckResult } from "./result.ts";
 /** Checks take this share of the time. It is half of 1%, since a sink may put two cores on a query. */
 const SHARE = 1 / 200;
 /** What they may save up while there is nothing to do, so that a small warehouse is examined at once. */
-const SAVINGS_MAX_MS = 250;
+const SAVINGS_MAX_MS = 500;
 const TICK_MS = 1000;
 
 /** Runs a model's checks for as long as the warehouse runs, paced by what they cost. */

@@ -1,6 +1,6 @@
 import type { Zone } from "../calendar/mod.ts";
 import type { ColumnType, KeyedTotal, Row, TableSchema, Value } from "../model/mod.ts";
-import { and, type Condition, isNull, not, or, type Plan, type Total, wholeTable } from "../query/mod.ts";
+import { and, type Condition, isNull, not, type Plan, type Total, wholeTable } from "../query/mod.ts";
 
 /** The most keys that one query carries, in or out. */
 export const PAGE_KEYS = 10_000;
@@ -10,13 +10,8 @@ export interface Reader {
   query(plan: Plan): Promise<Row[]>;
 }
 
-/** A stretch of time. The one with no end also holds the rows that have no time. */
-export interface Span {
-  readonly fromMs: number;
-  readonly toMs: number;
-}
-
-export const ALL_TIME: Span = { fromMs: -Infinity, toMs: Infinity };
+/** A stretch of time, or the rows that have none. */
+export type Span = { readonly fromMs: number; readonly toMs: number } | "untimed" | "all";
 
 const COUNT: Total = { name: "_count", aggregate: "count", column: null, type: { kind: "integer" } };
 
@@ -30,23 +25,23 @@ export class Totals {
   /** Whole days since this time, newest first, joined until a span has about a page of rows. */
   async spans(sinceMs: number): Promise<Span[]> {
     const { table } = this.side;
-    if (table.time === null) return [ALL_TIME];
+    if (table.time === null) return ["all"];
     const days = await this.reader.query({
-      ...this.#grouped({ fromMs: sinceMs, toMs: Infinity }),
+      ...this.#grouped(sinceMs === -Infinity ? "all" : { fromMs: sinceMs, toMs: Infinity }),
       fields: [{ name: "_day", column: table.time, type: { kind: "time" }, grain: "day" }],
       totals: [COUNT],
       order: [{ name: "_day", descending: true }],
     });
+    const timed = days.filter(({ _day }) => _day !== null);
     const spans: Span[] = [];
-    let rows = 0;
-    for (const [at, { _day, _count }] of days.entries()) {
-      rows += Number(_count);
-      const isLast = at === days.length - 1;
-      if (!isLast && rows < PAGE_KEYS) continue;
-      spans.push({ fromMs: isLast ? sinceMs : Number(_day), toMs: spans.at(-1)?.fromMs ?? Infinity });
-      rows = 0;
+    let [rows, toMs] = [0, Infinity];
+    for (const day of timed) {
+      rows += Number(day._count);
+      if (rows < PAGE_KEYS && day !== timed.at(-1)) continue;
+      spans.push({ fromMs: Number(day._day), toMs });
+      [rows, toMs] = [0, Number(day._day)];
     }
-    return spans;
+    return timed.length < days.length ? [...spans, "untimed"] : spans;
   }
 
   /** The first keys after this one, or after none. */
@@ -56,7 +51,7 @@ export class Totals {
     return this.#read({ ...this.#grouped(span, ...rest), order, limit: PAGE_KEYS });
   }
 
-  async of(keys: readonly Value[], span = ALL_TIME): Promise<Map<Value, bigint>> {
+  async of(keys: readonly Value[], span: Span = "all"): Promise<Map<Value, bigint>> {
     if (keys.length === 0) return new Map();
     return this.#read(this.#grouped(span, { test: "in", of: this.side.by, values: keys }));
   }
@@ -92,8 +87,9 @@ export class Totals {
   }
 }
 
-function within({ time }: TableSchema, { fromMs, toMs }: Span): Condition {
-  if (time === null) return and();
-  const since = fromMs === -Infinity ? and() : ({ test: ">=", of: time, value: fromMs } as const);
-  return toMs === Infinity ? or(since, isNull(time)) : and(since, { test: "<", of: time, value: toMs });
+function within({ time }: TableSchema, span: Span): Condition {
+  if (time === null || span === "all") return and();
+  if (span === "untimed") return isNull(time);
+  const since: Condition = { test: ">=", of: time, value: span.fromMs };
+  return span.toMs === Infinity ? since : and(since, { test: "<", of: time, value: span.toMs });
 }

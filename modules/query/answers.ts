@@ -83,7 +83,7 @@ export function originsOfPlan(plan: Plan): string[] {
   return [...new Set([...originsOf(plan.table as TableSpec, columnsOf(plan)), ...inner])];
 }
 
-async function withDeadline<T>(
+export async function withDeadline<T>(
   abandoned: AbortSignal,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {

@@ -1,5 +1,7 @@
 import { filled, references } from "../../model/mod.ts";
+import { couponOffers } from "../dim/coupon.ts";
 import { users } from "../dim/user.ts";
+import { couponClaims } from "../dwd/coupon-claim.ts";
 import { orderInfo } from "../dwd/order.ts";
 import { orderDetail } from "../dwd/order-detail.ts";
 import { orderDetailCoupons } from "../dwd/order-detail-coupon.ts";
@@ -18,6 +20,7 @@ export const completeness = [
   references("refunds_have_orders", refunds, toOrder),
   references("used_coupons_have_lines", orderDetailCoupons, { ...GRACE, on: "line_id", to: orderDetail }),
   references("orders_have_users", orderInfo, { ...GRACE, on: "user_id", to: users }),
+  references("claims_have_coupons", couponClaims, { ...GRACE, on: "coupon_id", to: couponOffers }),
   filled("lines_have_products", orderLines, { ...GRACE, column: "spu_id" }),
   filled("lines_have_brands", orderLines, { ...GRACE, column: "brand" }),
   filled("lines_have_categories", orderLines, { ...GRACE, column: "category3" }),

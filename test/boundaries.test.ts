@@ -22,6 +22,7 @@ const MAY_IMPORT = {
   olap: ["model", "calendar", "rows", "links", "ingestion", "query"],
   runtime: "model calendar rows links state ingestion layering dedup joins query olap".split(" "),
   risk: ["model", "rows", "control", "query", "runtime"],
+  rebuild: "model rows links ingestion query olap runtime".split(" "),
   files: ["model", "control", "ingestion", "query"],
   mysql: ["model", "calendar", "rows", "links", "control", "ingestion", "layering", "dedup", "query"],
   routing: "model calendar rows links control state ingestion layering query olap runtime".split(" "),

@@ -10,7 +10,7 @@ export interface Bar extends Disposable {
 }
 
 /** Drawn only on a terminal, and gone afterwards. */
-export function progressBar(path: string, totalBytes: number): Bar {
+export function progressBar(path: string, totalBytes: number, firstStep = "Checking"): Bar {
   const format = "{step} {file} {bar} {percentage}%, {eta_formatted} left";
   // Without `linewrap` it changes the terminal's mode, which Ctrl-C would leave changed.
   const options = { format, barsize: 24, clearOnComplete: true, linewrap: true, etaBuffer: 100 };
@@ -19,7 +19,7 @@ export function progressBar(path: string, totalBytes: number): Bar {
     bar.stop();
     bar.start(totalBytes, 0, { step, file: printable(basename(path)).slice(0, 24) });
   };
-  begin("Checking");
+  begin(firstStep);
   return { begin, show: (bytes) => bar.update(bytes), [Symbol.dispose]: () => bar.stop() };
 }
 

@@ -18,6 +18,7 @@ import { heedingModel } from "./forgotten-model.ts";
 import { addImport } from "./import.ts";
 import { addInit } from "./init.ts";
 import { query } from "./query.ts";
+import { addRebuild } from "./rebuild.ts";
 import { serve } from "./serve.ts";
 import { simulate } from "./simulate.ts";
 import { addVerify } from "./verify.ts";
@@ -90,6 +91,7 @@ addCheck(program, settings);
 addExplain(program, settings);
 addInit(program);
 addImport(program, settings);
+addRebuild(program, settings);
 addVerify(program, settings);
 
 try {

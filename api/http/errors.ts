@@ -19,6 +19,7 @@ export class ApiError extends Error {
 }
 
 const RETRY_AFTER_SECONDS = 1;
+const QUERY_STATUSES: Record<string, ContentfulStatusCode> = { query_timeout: 504, outdated: 409 };
 
 export function errorReply(error: Error, context: Context, logger: Logger): Response {
   const { status, code, message } = classify(error);
@@ -31,7 +32,7 @@ export function errorReply(error: Error, context: Context, logger: Logger): Resp
 function classify(error: Error): ApiError {
   if (error instanceof ApiError) return error;
   if (error instanceof QueryError)
-    return new ApiError(error.code === "query_timeout" ? 504 : 400, error.code, error.message);
+    return new ApiError(QUERY_STATUSES[error.code] ?? 400, error.code, error.message);
   if (error instanceof BadBody) return new ApiError(400, "invalid_body", error.message);
   if (error instanceof BodyTooLarge) return new ApiError(413, "body_too_large", error.message);
   if (error instanceof Overloaded) return new ApiError(429, "overloaded", error.message);

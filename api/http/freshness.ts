@@ -7,6 +7,10 @@ import type { Extension } from "../wiring/extension.ts";
 export const freshnessSchema = z.object({
   lag_seconds: z.number().describe("The age of the oldest acknowledged record that the answer may miss"),
   warnings: z.array(z.string()),
+  outdated: z
+    .literal(true)
+    .optional()
+    .describe("The rows were built by an earlier model, and await a rebuild"),
 });
 
 /** How fresh and how complete an answer is. */
@@ -23,6 +27,7 @@ export function freshnessNow(
     received: generation.pipeline.statistics.counts("received"),
     warnings: generation.warnings,
   }));
+  const outdated = warehouse.isOutdated;
   const allArrears = extensions.flatMap((extension) => extension.arrears?.() ?? []);
   const standingOf = (origin: string): (typeof standings)[number] | undefined =>
     standings.find(({ tables }) => tables.includes(origin)) ?? standings[0];
@@ -36,14 +41,19 @@ export function freshnessNow(
       .map((origin) => `${origin.replace(/.*\//, "")} has never been received, so it counts as empty`);
     if (origins.length > 0) warnings.push(...used.flatMap((standing) => standing.warnings));
     warnings.push(...new Set(arrears.map(({ warning }) => warning)));
-    return { lag_seconds: Math.max(...[...used, ...arrears].map(({ lagMs }) => lagMs)) / 1000, warnings };
+    return {
+      lag_seconds: Math.max(...[...used, ...arrears].map(({ lagMs }) => lagMs)) / 1000,
+      warnings,
+      ...(outdated && used.some((standing) => standing === standings[0]) && { outdated }),
+    };
   };
 }
 
 /** For the formats that have no `meta`. */
-export function setFreshnessHeaders(context: Context, { lag_seconds, warnings }: Freshness): void {
+export function setFreshnessHeaders(context: Context, { lag_seconds, warnings, outdated }: Freshness): void {
   context.header("Cache-Control", "no-store");
   context.header("Freshet-Lag-Seconds", String(lag_seconds));
+  if (outdated) context.header("Freshet-Outdated", "true");
   if (warnings.length > 0)
     context.header("Freshet-Warnings", warnings.join("; ").replaceAll(/[^ -~]+/g, encodeURIComponent));
 }

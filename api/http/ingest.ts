@@ -114,6 +114,7 @@ function layoutFor({ source, snapshot }: Arrival, warehouse: Warehouse): Layout 
 
 /** Rows of an unknown table are kept in the log, but a sender who typed the name should hear of it. */
 export function warningsFor({ source, snapshot }: Arrival, warehouse: Warehouse): { warnings?: string[] } {
+  if (warehouse.isOutdated) return { warnings: [...warehouse.warnings] };
   if (!snapshot) return {};
   const tables = warehouse.sourceTables.flatMap((table) => (table.source.name === source ? table.name : []));
   if (tables.includes(snapshot.table)) return {};

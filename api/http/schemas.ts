@@ -39,6 +39,7 @@ export function answering(row: z.ZodType): Pick<Endpoint, "reply" | "produces"> 
     timezone: z.string(),
     lag_seconds: z.number().describe("The age of the oldest acknowledged record that may be missing"),
     warnings: z.array(z.string()),
+    outdated: z.literal(true).optional().describe("The rows were built by an earlier model"),
     total: count.optional().describe("The number of rows with no limit"),
   });
   return { reply: z.object({ data: z.array(row), meta }), produces: ["text/csv", "application/x-ndjson"] };

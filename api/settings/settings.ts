@@ -15,6 +15,7 @@ const environment = z.object({
   FRESHET_DATA_DIR: z.string().default("./data"),
   FRESHET_LOG_RETENTION: duration.default(Infinity),
   FRESHET_MODEL: z.string().optional(),
+  FRESHET_REBUILD: z.enum(["auto", "manual"], "must be auto or manual").default("auto"),
   FRESHET_TIMEZONE: timezone.optional(),
   FRESHET_DATABASES: list.default([]),
   FRESHET_STATE_CACHE_MB: mebibytes(0).max(4096, "must be at most 4096").default(256),
@@ -35,6 +36,7 @@ const general = environment.transform((given) => ({
   dataDir: given.FRESHET_DATA_DIR,
   logRetentionMs: given.FRESHET_LOG_RETENTION,
   modelPath: given.FRESHET_MODEL,
+  rebuildsItself: given.FRESHET_REBUILD === "auto",
   timezone: given.FRESHET_TIMEZONE,
   databases: given.FRESHET_DATABASES,
   stateCacheBytes: given.FRESHET_STATE_CACHE_MB * 2 ** 20,
@@ -45,8 +47,8 @@ const general = environment.transform((given) => ({
 
 /** Each part reads its own variables out of them all. */
 const settings = z
-  .object({ general, sink: sinkSettings, kafka: kafkaSettings, mysql: mysqlSettings, tail: tailSettings })
-  .transform(({ general, ...parts }) => ({ ...general, ...parts }));
+  .object({ general, sinks: sinkSettings, kafka: kafkaSettings, mysql: mysqlSettings, tail: tailSettings })
+  .transform(({ general, sinks, ...parts }) => ({ ...general, ...sinks, ...parts }));
 
 export type Settings = z.output<typeof settings>;
 

@@ -1,27 +1,22 @@
 import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
-import { isDeepStrictEqual } from "node:util";
+import { dirname, join, resolve } from "node:path";
+import pLimit from "p-limit";
+import { DiskLog, syncPath } from "../../modules/ingestion/mod.ts";
 import { FORMAT_VERSION } from "../../modules/runtime/mod.ts";
 import { LevelStore } from "../../modules/state/mod.ts";
 import { SetupError } from "../errors.ts";
 
-/** What decides the state and tables that a log gives. */
-export interface Recipe {
-  /** The model's fingerprint. */
-  readonly model: string;
-  /** As FRESHET_DATABASES names them. */
-  readonly databases: readonly string[];
-  /** Tells one log from another, whose positions mean nothing in it. */
-  readonly log: string;
-}
+/** Is there from the first step of a restore until its last. */
+export const RESTORING = "restoring";
 
 interface Manifest {
   readonly format: number;
   /** Tells this folder, and so its log, from any other. */
   readonly id: string;
   readonly timezone: string;
-  readonly generations: readonly (Recipe & { readonly id: number })[];
+  readonly generations: readonly { readonly id: number; readonly name: string; readonly log: string }[];
 }
 
 /** How another command reaches the process that has the folder. */
@@ -36,6 +31,9 @@ export class FolderInUse extends SetupError {
 
 /** Everything that the embedded parts store. One process has it at a time. */
 export class DataFolder {
+  #manifest: Manifest = { format: FORMAT_VERSION, id: randomUUID(), timezone: "UTC", generations: [] };
+  readonly #inTurn = pLimit(1);
+
   private constructor(
     readonly path: string,
     private readonly lock: LevelStore,
@@ -63,37 +61,60 @@ export class DataFolder {
     return readJson(join(directory, "owner.json"));
   }
 
-  /** What the folder says of itself. A new one takes the time zone that is set, or else the usual one. */
-  async identify(timezone: { set: string | undefined; usual: string }): Promise<Manifest> {
+  get id(): string {
+    return this.#manifest.id;
+  }
+
+  get hasServedKafka(): boolean {
+    return this.#manifest.generations.some(({ log }) => log !== this.id);
+  }
+
+  /** Reads what the folder says of itself, and gives its time zone. Until it has a record, that is the one asked for. */
+  async identify({ set, usual }: { set: string | undefined; usual: string }): Promise<string> {
+    if (existsSync(join(this.path, RESTORING)))
+      throw new SetupError(`A restore into ${this.path} was cut short: run \`freshet restore\` again`);
     const stored = await readJson<Manifest>(join(this.path, "manifest.json"));
     if (stored && stored.format !== FORMAT_VERSION) {
       throw new SetupError(
         `${this.path} has format ${stored.format}, and this Freshet reads ${FORMAT_VERSION}: upgrade it`,
       );
     }
-    if (stored && timezone.set !== undefined && timezone.set !== stored.timezone) {
+    this.#manifest = stored ?? this.#manifest;
+    const isBlank = !stored || (!this.hasServedKafka && (await DiskLog.isBlank(join(this.path, "log"))));
+    if (isBlank) this.#manifest = { ...this.#manifest, timezone: set ?? usual };
+    const { timezone } = this.#manifest;
+    if (set !== undefined && set !== timezone) {
       throw new SetupError(
-        `FRESHET_TIMEZONE is ${timezone.set}, but the data in ${this.path} was read in ${stored.timezone}: unset it, or use another folder`,
+        `FRESHET_TIMEZONE is ${set}, but the data in ${this.path} was read in ${timezone}: unset it, or use another folder`,
       );
     }
-    const fresh = { format: FORMAT_VERSION, id: randomUUID(), timezone: timezone.set ?? timezone.usual };
-    return { ...fresh, generations: [], ...stored };
+    if (stored && stored.timezone !== timezone) await this.#list(stored.generations);
+    return timezone;
   }
 
-  /** The folder for the state and tables that this recipe gives. A recipe not seen before gets a new one. */
-  async generation(manifest: Manifest, recipe: Recipe): Promise<string> {
-    const { generations } = manifest;
-    const known = generations.findLast(({ id: _, ...its }) => isDeepStrictEqual(its, recipe));
+  /** The folder for a generation's state and tables. */
+  async generation(name: string, log: string): Promise<string> {
+    const { generations } = this.#manifest;
+    const known = generations.find((its) => its.name === name);
     const id = known?.id ?? (generations.at(-1)?.id ?? 0) + 1;
     const path = join(this.path, `generation-${id}`);
     await mkdir(path, { recursive: true });
-    if (!known)
-      await this.#write("manifest.json", { ...manifest, generations: [...generations, { id, ...recipe }] });
+    if (!known) await this.#list([...generations, { id, name, log }]);
     return path;
   }
 
+  forget(name: string): Promise<void> {
+    return this.#list(this.#manifest.generations.filter((its) => its.name !== name));
+  }
+
+  /** A JSON file. A write is whole and durable, or not made. */
+  note<T>(name: string): { read(): Promise<T | null>; write(value: T): Promise<void> } {
+    const path = join(this.path, name);
+    return { read: () => readJson(path), write: (value) => writeJson(path, value) };
+  }
+
   announce(owner: Owner): Promise<void> {
-    return this.#write("owner.json", owner);
+    return this.note("owner.json").write(owner);
   }
 
   async close(): Promise<void> {
@@ -101,14 +122,19 @@ export class DataFolder {
     await this.lock.close();
   }
 
-  async #write(name: string, content: Manifest | Owner): Promise<void> {
-    const path = join(this.path, name);
-    await writeFile(`${path}.new`, `${JSON.stringify(content, null, 2)}\n`, { mode: 0o600, flush: true });
-    await rename(`${path}.new`, path);
+  #list(generations: Manifest["generations"]): Promise<void> {
+    this.#manifest = { ...this.#manifest, generations };
+    return this.#inTurn(() => this.note("manifest.json").write(this.#manifest));
   }
 }
 
-async function readJson<T>(path: string): Promise<T | null> {
+export async function writeJson(path: string, content: unknown): Promise<void> {
+  await writeFile(`${path}.new`, `${JSON.stringify(content, null, 2)}\n`, { mode: 0o600, flush: true });
+  await rename(`${path}.new`, path);
+  await syncPath(dirname(path));
+}
+
+export async function readJson<T>(path: string): Promise<T | null> {
   try {
     return JSON.parse(await readFile(path, "utf8"));
   } catch (error) {

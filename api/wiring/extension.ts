@@ -1,8 +1,9 @@
 import type { Hono } from "hono";
 import type { Control } from "../../modules/control/mod.ts";
+import type { Rebuilds } from "../../modules/rebuild/mod.ts";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
 import type { Settings } from "../settings/settings.ts";
-import type { Place } from "./place.ts";
+import type { DataFolder } from "./data-folder.ts";
 
 /** Why the answers that read a source table are older than the log. */
 export interface Arrears {
@@ -32,8 +33,8 @@ export interface ExtensionParts {
   readonly settings: Settings;
   readonly warehouse: Warehouse;
   readonly control: Control;
-  /** The main generation's. */
-  readonly place: Place;
+  readonly rebuilds: Rebuilds;
+  readonly folder: DataFolder;
   /** A collector's position holds only for the log that it has written to. */
   readonly logId: string;
   /** All of them, once they have opened. */

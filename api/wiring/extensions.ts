@@ -5,11 +5,13 @@ import type { OpenExtension } from "./extension.ts";
 import { openFiles } from "./files.ts";
 import { openMysql } from "./mysql.ts";
 import { openRisk } from "./risk.ts";
+import { openRebuild } from "./rebuild.ts";
 import { openRoutes } from "./routes.ts";
 
 /** In the order that they open. Routes come first, since the others may read routed tables. */
 export const EXTENSIONS: readonly OpenExtension[] = [
   openRoutes,
+  openRebuild,
   openFiles,
   openMysql,
   openRisk,

@@ -23,7 +23,14 @@ export async function openKafka(
     const outlet = chosen.size > 0 && (await log.openOutlet([...chosen]));
     const wrap = (sink: Sink): Sink =>
       outlet ? new PublishingSink(sink, { outlet, tables: chosen, zone }) : sink;
-    return { log, logId: log.id, logIsShared: true, backlogBytesMax: BACKLOG_BYTES_MAX, wrap };
+    return {
+      log,
+      logId: log.id,
+      note: log.note("generations"),
+      logIsShared: true,
+      backlogBytesMax: BACKLOG_BYTES_MAX,
+      wrap,
+    };
   } catch (error) {
     await log.close();
     throw error;

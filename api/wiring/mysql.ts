@@ -4,7 +4,7 @@ import { SetupError } from "../errors.ts";
 import { mysqlRoutes } from "../http/mysql.ts";
 import type { OpenExtension } from "./extension.ts";
 
-export const openMysql: OpenExtension = async ({ settings, warehouse, control, place, logId }) => {
+export const openMysql: OpenExtension = async ({ settings, warehouse, control, logId }) => {
   if (!settings.mysql) return null;
   const { address } = settings.mysql;
   const source = sourceIn(warehouse.parts.model, settings.mysql.source);
@@ -23,7 +23,7 @@ export const openMysql: OpenExtension = async ({ settings, warehouse, control, p
       [...(await routes.all())].flatMap(([table, { kind }]) => (kind === "ignore" ? table : [])),
   };
   const { Collector, verify } = await loadMysql();
-  const collector = new Collector({ address, destination, control, logId, links: place.links });
+  const collector = new Collector({ address, destination, control, logId, links: warehouse.parts.links });
   const start = async (): Promise<void> => {
     const chosen = warehouse.pipeline.routes.chosen[source.name];
     requireOnly(address.database, settings.databases.length > 0 || !chosen ? settings.databases : [chosen]);

@@ -5,13 +5,17 @@ import { DiskLog } from "../../modules/ingestion/mod.ts";
 import type { Links } from "../../modules/links/mod.ts";
 import type { Model } from "../../modules/model/mod.ts";
 import type { Sink } from "../../modules/olap/mod.ts";
+import type { RosterNote } from "../../modules/rebuild/mod.ts";
 import type { WarehouseParts } from "../../modules/runtime/mod.ts";
 import type { Settings } from "../settings/settings.ts";
+import type { DataFolder } from "./data-folder.ts";
 import { openKafka } from "./kafka.ts";
 
 export interface Ods extends Pick<WarehouseParts, "log" | "logIsShared" | "backlogBytesMax"> {
   /** The same for the same log, wherever it is opened from. */
   readonly logId: string;
+  /** Its generations are listed wherever it is kept. */
+  readonly note: RosterNote;
   /** Adds whatever the log does with the tables' changes. */
   wrap(sink: Sink): Sink;
 }
@@ -19,7 +23,7 @@ export interface Ods extends Pick<WarehouseParts, "log" | "logIsShared" | "backl
 export interface OdsParts {
   readonly model: Model;
   readonly zone: Zone;
-  readonly folder: { readonly path: string; readonly id: string };
+  readonly folder: DataFolder;
   readonly links: Links;
 }
 
@@ -27,5 +31,5 @@ export async function openOds(settings: Settings, parts: OdsParts): Promise<Ods>
   if (settings.kafka) return openKafka(settings.kafka, settings.namespace, parts);
   const { folder } = parts;
   const log = await DiskLog.open(join(folder.path, "log"), { retentionMs: settings.logRetentionMs });
-  return { log, logId: folder.id, wrap: (sink) => sink };
+  return { log, logId: folder.id, note: folder.note("generations.json"), wrap: (sink) => sink };
 }

@@ -6,8 +6,9 @@ import { Zone } from "../../modules/calendar/mod.ts";
 import { SqliteControl } from "../../modules/control/mod.ts";
 import { Links } from "../../modules/links/mod.ts";
 import type { Model } from "../../modules/model/mod.ts";
+import { Rebuilds, recipeOf } from "../../modules/rebuild/mod.ts";
 import { withRiskReports } from "../../modules/risk/mod.ts";
-import { fingerprintOf, Warehouse } from "../../modules/runtime/mod.ts";
+import type { Warehouse } from "../../modules/runtime/mod.ts";
 import { Tokens } from "../http/access/tokens.ts";
 import { createApp } from "../http/app.ts";
 import type { Settings } from "../settings/settings.ts";
@@ -16,7 +17,7 @@ import type { Extension } from "./extension.ts";
 import { EXTENSIONS } from "./extensions.ts";
 import { loadModel } from "./load-model.ts";
 import { openOds } from "./ods.ts";
-import { generationOf, openSink, openStore, type Place } from "./place.ts";
+import { sitesOf } from "./sites.ts";
 
 export interface Freshet {
   readonly app: Hono;
@@ -38,42 +39,40 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
   const links = new Links(logger);
   await using opened = new AsyncDisposableStack();
   const folder = hold(opened, await DataFolder.open(settings.dataDir));
-  const manifest = await folder.identify({
-    set: settings.timezone,
-    usual: new Zone(declared.timezone).timezone,
-  });
-  const zone = new Zone(manifest.timezone);
+  const zone = new Zone(
+    await folder.identify({ set: settings.timezone, usual: new Zone(declared.timezone).timezone }),
+  );
   const control = hold(opened, new SqliteControl(join(folder.path, "control.sqlite")));
   const model = withRiskReports(declared, control, Date.now);
 
   await using untilStarted = new AsyncDisposableStack();
-  const { logId, wrap, ...ods } = await openOds(settings, {
-    model,
-    zone,
-    links,
-    folder: { path: folder.path, id: manifest.id },
-  });
+  const { logId, note, wrap, ...ods } = await openOds(settings, { model, zone, links, folder });
   hold(untilStarted, ods.log);
-  if (!settings.kafka && manifest.generations.some(({ log = logId }) => log !== logId)) {
+  if (!settings.kafka && folder.hasServedKafka) {
     logger.warn(
       `${folder.path} has been used with Kafka, but FRESHET_KAFKA_BROKERS is not set: this is another warehouse, on the embedded log`,
     );
   }
-  const recipe = { model: fingerprintOf(model), databases: settings.databases.toSorted(), log: logId };
-  const generation = generationOf(recipe, zone);
-  const place: Place = { folder: await folder.generation(manifest, recipe), generation, zone, links };
-  const warehouse = await Warehouse.start({
-    ...ods,
-    model,
-    zone,
-    links,
-    store: hold(untilStarted, await openStore(settings, place)),
-    sink: wrap(hold(untilStarted, await openSink(settings, place))),
-    databases: settings.databases,
-    cacheBytesMax: settings.stateCacheBytes,
-    now: Date.now,
-    expectsFollowers: true,
+  const { databases, stateCacheBytes: cacheBytesMax } = settings;
+  const reading = { timezone: zone.timezone, databases: databases.toSorted() };
+  const rebuilds = await Rebuilds.open({
+    warehouse: {
+      ...ods,
+      model,
+      zone,
+      links,
+      databases,
+      cacheBytesMax,
+      now: Date.now,
+      expectsFollowers: true,
+    },
+    recipe: await recipeOf(model, given ? undefined : settings.modelPath, reading),
+    sites: sitesOf(settings, { folder, logId, wrap, zone, links }),
+    note,
+    logId,
+    isAutomatic: settings.rebuildsItself,
   });
+  const { warehouse } = rebuilds;
   // From here the warehouse closes its parts.
   untilStarted.move();
   // Nothing can close while it waits for a server that is down.
@@ -86,7 +85,7 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
 
   const extensions: Extension[] = [];
   for (const open of EXTENSIONS) {
-    const extension = await open({ settings, warehouse, control, place, logId, extensions });
+    const extension = await open({ settings, warehouse, control, rebuilds, folder, logId, extensions });
     if (extension) extensions.push(holdRunning(extension));
   }
 

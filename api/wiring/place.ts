@@ -1,9 +1,9 @@
 // Chooses the adapters for a generation's state and tables. A client is loaded only if it is used.
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Zone } from "../../modules/calendar/mod.ts";
 import type { Links } from "../../modules/links/mod.ts";
 import { DuckDbSink, loadClickHouse, loadElasticsearch, type Sink } from "../../modules/olap/mod.ts";
-import { hashText } from "../../modules/rows/mod.ts";
 import { LevelStore, loadRedis, type StateStore } from "../../modules/state/mod.ts";
 import type { Settings } from "../settings/settings.ts";
 
@@ -11,17 +11,10 @@ import type { Settings } from "../settings/settings.ts";
 export interface Place {
   /** For the embedded parts. */
   readonly folder: string;
-  /** For servers: eight hex digits that follow from all that decides the rows, so no local file is needed to find them. */
+  /** For servers: eight hex digits. */
   readonly generation: string;
   readonly zone: Zone;
   readonly links: Links;
-}
-
-export function generationOf(recipe: object, { timezone }: Zone): string {
-  return hashText(JSON.stringify([recipe, timezone]))
-    .toString(16)
-    .padStart(16, "0")
-    .slice(0, 8);
 }
 
 export async function openStore(
@@ -42,4 +35,17 @@ export async function openSink({ sink, namespace }: Settings, { folder, ...place
     case "elasticsearch":
       return (await loadElasticsearch()).ElasticsearchSink.open({ ...place, ...sink, namespace });
   }
+}
+
+/** Nothing of it may be open. It is safe to repeat. */
+export async function freePlace(settings: Settings, place: Place): Promise<void> {
+  if (settings.redisUrl !== undefined) {
+    const store = await openStore(settings, place);
+    await store.clear().finally(() => store.close());
+  }
+  if (settings.sink.kind !== "duckdb") {
+    const sink = await openSink(settings, place);
+    await sink.drop?.().finally(() => sink.close());
+  }
+  await rm(place.folder, { recursive: true, force: true });
 }

@@ -1,25 +1,27 @@
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { Hono } from "hono";
-import type { Model } from "../../modules/model/mod.ts";
-import { type RoutePlace, Routing } from "../../modules/routing/mod.ts";
-import { fingerprintOf } from "../../modules/runtime/mod.ts";
+import { type PlaceOf, Routing } from "../../modules/routing/mod.ts";
+import { ENGINE_REVISION, fingerprintOf, generationName } from "../../modules/runtime/mod.ts";
 import { type AcceptedDrift, driftRoutes, driftStatus } from "../http/drift.ts";
 import { routeRoutes, routeStatus } from "../http/routes.ts";
+import type { Settings } from "../settings/settings.ts";
 import type { ExtensionParts, OpenExtension } from "./extension.ts";
-import { generationOf, openSink, openStore } from "./place.ts";
+import { freePlace, openSink, openStore } from "./place.ts";
+import { settingsFor } from "./sites.ts";
 
 /** A route's DuckDB has this much of the model's memory, but never less than DuckDB needs. */
 const SINK_MEMORY = { share: 1 / 3, bytesMin: 128 * 2 ** 20 };
 
 export const openRoutes: OpenExtension = async (parts) => {
-  const { warehouse, control } = parts;
+  const { warehouse, control, settings, rebuilds } = parts;
   const routing = await Routing.open({
     warehouse,
     control,
-    placeOf: (...recipe) => routePlace(parts, ...recipe),
+    placeOf: routePlace(parts, settingsFor(settings, rebuilds.member.sink) ?? settings),
   });
   warehouse.followers = routing;
+  rebuilds.moveFollowers = (signal) => routing.move(routePlace(parts, settings), signal);
   const accepted: AcceptedDrift = control.shelf("accepted drift");
   return {
     routes: new Hono().route("/", routeRoutes(routing)).route("/", driftRoutes(warehouse, accepted)),
@@ -34,43 +36,26 @@ export const openRoutes: OpenExtension = async (parts) => {
 };
 
 /** Beside the model's generations, since a change of the model leaves a route as it is. */
-function routePlace(
-  parts: ExtensionParts,
-  id: string,
-  model: Model,
-  databases: readonly string[],
-): RoutePlace {
-  const recipe = {
-    route: id,
-    model: fingerprintOf(model),
-    databases: databases.toSorted(),
-    log: parts.logId,
-  };
-  const generation = generationOf(recipe, parts.place.zone);
-  const home = join(parts.place.folder, "..", "routes", id);
-  const place = { ...parts.place, generation, folder: join(home, generation) };
-  const { sink, redisUrl } = parts.settings;
-  const settings = { ...parts.settings, sink: sink.kind === "duckdb" ? withLessMemory(sink) : sink };
-  return {
-    openStore: () => openStore(settings, place),
-    async openSink() {
-      await mkdir(place.folder, { recursive: true });
-      return openSink(settings, place);
-    },
-    async remove(tables) {
-      await rm(home, { recursive: true, force: true });
-      if (redisUrl !== undefined) {
-        const store = await openStore(settings, place);
-        await store.clear().finally(() => store.close());
-      }
-      if (sink.kind !== "duckdb") {
-        const opened = await openSink(settings, place);
-        await opened
-          .prepare(tables)
-          .then(() => opened.drop?.())
-          .finally(() => opened.close());
-      }
-    },
+function routePlace(parts: ExtensionParts, given: Settings): PlaceOf {
+  const { sink } = given;
+  const { zone, links } = parts.warehouse.parts;
+  const settings = { ...given, sink: sink.kind === "duckdb" ? withLessMemory(sink) : sink };
+  return (id, model, databases) => {
+    const recipe = [id, ENGINE_REVISION, fingerprintOf(model), databases.toSorted(), parts.logId, sink.kind];
+    const generation = generationName([recipe, zone.timezone]);
+    const home = join(parts.folder.path, "routes", id);
+    const place = { generation, folder: join(home, generation), zone, links };
+    return {
+      openStore: () => openStore(settings, place),
+      async openSink() {
+        await mkdir(place.folder, { recursive: true });
+        return openSink(settings, place);
+      },
+      async remove() {
+        await rm(home, { recursive: true, force: true });
+        await freePlace(settings, place);
+      },
+    };
   };
 }
 

@@ -33,3 +33,4 @@ export * from "./record.ts";
 export * from "./secrets.ts";
 
 export const loadKafka = () => import("./log/kafka/kafka-log.ts");
+export { syncPath } from "./log/segments.ts";

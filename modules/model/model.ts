@@ -21,8 +21,10 @@ export interface ModelOptions {
 export interface Model extends Required<ModelOptions> {
   readonly sources: readonly SourceSpec[];
   readonly sourceTables: readonly SourceTableSpec[];
-  /** Every step, each after its inputs. */
+  /** Every step, each after its inputs. State goes by this order, so it follows from the tables' names alone. */
   readonly nodes: readonly Node[];
+  /** A stack trace, which leads to the source files of its functions. */
+  readonly declaredAt: string;
 }
 
 export function model({
@@ -39,14 +41,7 @@ export function model({
     ...checks.flatMap((check) => check.tables),
   ]);
   checkRatios(cubes);
-  const nodes = new Set<Node>();
-  const visit = (node: Node): void => {
-    if (nodes.has(node)) return;
-    inputsOf(node).forEach(visit);
-    nodes.add(node);
-  };
-  for (const table of tables) [table.node, ...table.lookups.map((lookup) => lookup.dimension)].forEach(visit);
-
+  const nodes = nodesOf(tables);
   const sourceTables = [...nodes].flatMap((node) => (node.kind === "sourceTable" ? [node.table] : []));
   const eventSources = [...nodes].flatMap((node) => (node.kind === "split" ? [node.source] : []));
   distinct(
@@ -63,8 +58,20 @@ export function model({
     risk: options.risk ?? null,
     sources: distinct<SourceSpec>("sources", [...eventSources, ...sourceTables.map((table) => table.source)]),
     sourceTables: distinct("source tables", sourceTables, fullNameOf),
-    nodes: [...nodes],
+    nodes: [...nodesOf(tables.toSorted((a, b) => (a.name < b.name ? -1 : 1)))],
+    declaredAt: new Error().stack ?? "",
   };
+}
+
+function nodesOf(tables: readonly TableSpec[]): Set<Node> {
+  const nodes = new Set<Node>();
+  const visit = (node: Node): void => {
+    if (nodes.has(node)) return;
+    inputsOf(node).forEach(visit);
+    nodes.add(node);
+  };
+  for (const table of tables) [table.node, ...table.lookups.map((lookup) => lookup.dimension)].forEach(visit);
+  return nodes;
 }
 
 function distinct<T extends object>(

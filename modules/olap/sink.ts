@@ -43,8 +43,8 @@ export type Translation =
 export interface Sink extends PlanRunner {
   /** How many calls of `write` may be unresolved at once. */
   readonly writesInFlightMax: number;
-  /** Creates the tables that are missing. */
-  prepare(tables: readonly TableSchema[]): Promise<void>;
+  /** Creates the tables that are missing. Unless they are `hidden`, a server's views or aliases now show these. */
+  prepare(tables: readonly TableSchema[], hidden?: boolean): Promise<void>;
   /** Where one search depends on the answer to another, the first few are run to find out. */
   translate(plan: Plan, signal?: AbortSignal): Promise<Translation>;
   /** What a table takes on disk, with rows that have been replaced since. Null if tables share one file. */
@@ -60,7 +60,7 @@ export interface Sink extends PlanRunner {
   sync?(): Promise<void>;
   /** For an embedded sink: copies every batch written so far, and none in part, to a path that it can be opened at. */
   copyTo?(path: string): Promise<void>;
-  /** For a sink on a server: removes the prepared tables and their batches. Only `close` may follow. */
+  /** For a sink on a server: removes its generation's tables and their batches. Only `close` may follow. */
   drop?(): Promise<void>;
   /** Batches after `lastBatches` that it does not have, but that others have seen. Recovery cuts them as before. */
   announced?(): BatchMark[];

@@ -1,7 +1,12 @@
 import { closest, distance } from "fastest-levenshtein";
 
 export type QueryErrorCode =
-  "invalid_query" | "unknown_member" | "invalid_parameter" | "result_too_large" | "query_timeout";
+  | "invalid_query"
+  | "unknown_member"
+  | "invalid_parameter"
+  | "result_too_large"
+  | "query_timeout"
+  | "outdated";
 
 /** A request that the caller can mend. The message says how. */
 export class QueryError extends Error {

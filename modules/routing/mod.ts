@@ -6,5 +6,5 @@ export * from "./names.ts";
 export { FieldProfile } from "./profile.ts";
 export { sourceName } from "./request.ts";
 export * from "./route.ts";
-export type { RoutePlace, RouteRunner } from "./route-runner.ts";
+export type { PlaceOf, RouteRunner } from "./route-runner.ts";
 export * from "./routing.ts";

@@ -14,13 +14,15 @@ export interface RoutePlace {
   openStore(): Promise<StateStore>;
   openSink(): Promise<Sink>;
   /** Frees all of it. Nothing may be open. */
-  remove(tables: Parameters<Sink["prepare"]>[0]): Promise<void>;
+  remove(): Promise<void>;
 }
+
+/** The same arguments give the same place. */
+export type PlaceOf = (id: string, model: Model, databases: readonly string[]) => RoutePlace;
 
 export interface RouteRunnerParts {
   readonly warehouse: Warehouse;
-  /** The same arguments give the same place. */
-  placeOf(id: string, model: Model, databases: readonly string[]): RoutePlace;
+  readonly placeOf: PlaceOf;
 }
 
 /** Of the model's own. */
@@ -34,7 +36,7 @@ export class RouteRunner {
 
   constructor(
     readonly route: TableRoute,
-    private readonly parts: RouteRunnerParts,
+    readonly parts: RouteRunnerParts,
   ) {}
 
   get generation(): RouteGeneration | null {
@@ -91,8 +93,7 @@ export class RouteRunner {
   async remove(): Promise<void> {
     await this.stop();
     // The model may no longer have the source, of which only the name decides the place.
-    const { place, model, deadLetters } = this.#recipe(changeSource(this.route.declaration.source).spec);
-    await place.remove([...model.tables, deadLetters]);
+    await this.#recipe(changeSource(this.route.declaration.source).spec).place.remove();
   }
 
   /** Whether it may hold rows that the log no longer has. */

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { addAbortListener } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import type { Control, Shelf } from "../control/mod.ts";
 import { Unavailable } from "../links/mod.ts";
@@ -8,7 +9,7 @@ import { declare, requireOutside } from "./declare.ts";
 import { conflict, invalid, RouteError } from "./errors.ts";
 import { parseRequest } from "./request.ts";
 import type { Declaration, Route, TableRoute } from "./route.ts";
-import { RouteRunner, type RouteRunnerParts } from "./route-runner.ts";
+import { type PlaceOf, RouteRunner, type RouteRunnerParts } from "./route-runner.ts";
 
 /** Each fact or dimension has a state store, a sink and a reader of its own. */
 const RUNNING_MAX = 32;
@@ -30,7 +31,7 @@ export class Routing implements Followers {
   #timer: ReturnType<typeof setInterval> | undefined;
   #closed = false;
 
-  private constructor(private readonly parts: RoutingParts) {
+  private constructor(private parts: RoutingParts) {
     this.#shelf = parts.control.shelf("routes");
     this.#leftovers = parts.control.shelf("replaced routes");
   }
@@ -124,6 +125,34 @@ export class Routing implements Followers {
       this.require(table);
       await this.#replace(table, null);
     });
+  }
+
+  /** Fills each route in another place while it answers from its own, and then goes on there. */
+  async move(placeOf: PlaceOf, signal: AbortSignal): Promise<void> {
+    await this.#inTurn(async () => {
+      this.parts = { ...this.parts, placeOf };
+    });
+    for (const old of this.#runners.filter((runner) => runner.parts !== this.parts)) {
+      const { table } = old.route.declaration;
+      const moved = new RouteRunner(old.route, this.parts);
+      await moved.start();
+      try {
+        using _stopping = addAbortListener(signal, () => moved.stop());
+        await moved.generation?.settled();
+        signal.throwIfAborted();
+        if (moved.failure !== null && old.generation)
+          throw new Error(`Cannot move the route of ${table}: ${moved.failure}`);
+        await this.#inTurn(async () => {
+          if (this.routes.get(table) !== old) return moved.remove();
+          await moved.generation?.settled();
+          this.routes.set(table, moved);
+          await old.stop();
+        });
+      } catch (error) {
+        await moved.stop();
+        throw error;
+      }
+    }
   }
 
   async close(): Promise<void> {

@@ -1,73 +1,47 @@
-import { type Columns, inputsOf, type Model, type Node, type Picks } from "../model/mod.ts";
+// The steps of a model as hashes. They are stored, so a field that is added to a step rebuilds every warehouse, unless
+// it is undefined where it is not used. Of a function they hold only that it is one.
+import type { Model, TableSpec } from "../model/mod.ts";
 import { hashText } from "../rows/mod.ts";
 import { DEAD_LETTERS } from "./dead-letters.ts";
 
-/**
- * Changes with any step, column, key or field of the model's tables. It is stored, so what goes into it
- * must stay as it is. The text of functions is left out, since each runtime rewrites it.
- */
+/** Raise it when the same model and log would give other rows or other state. Every warehouse is then rebuilt. */
+export const ENGINE_REVISION = 1;
+
+interface Digest {
+  readonly hash: string;
+  readonly hasFunctions: boolean;
+}
+
+const digests = new WeakMap<object, Digest>();
+
+/** Changes with any step, column, key or field of the model's tables. */
 export function fingerprintOf({ nodes, tables }: Model): string {
-  const steps = nodes.map((node) => [
-    node.kind,
-    inputsOf(node).map((input) => nodes.indexOf(input)),
-    node.key,
-    ownPartOf(node),
-  ]);
-  const lookups = tables.map(({ name, time, lookups }) => [
-    name,
-    time,
-    lookups.map(({ dimension, on, matching, current, take }) => [
-      dimension.name,
-      on,
-      matching,
-      current,
-      picked(take),
-    ]),
-  ]);
-  return hashText(JSON.stringify([steps, lookups, DEAD_LETTERS])).toString(16);
+  const stored = Object.fromEntries(tables.map((table) => [table.name, structureOf(stepsOf(table))]).sort());
+  return structureOf([nodes, stored, DEAD_LETTERS]);
 }
 
-function ownPartOf(node: Node): unknown {
-  switch (node.kind) {
-    case "split":
-      return [
-        node.source.name,
-        read(node.source.columns),
-        node.source.oneOf,
-        node.field,
-        node.each,
-        read(node.own),
-      ];
-    case "sourceTable":
-      return [
-        node.table.source.name,
-        node.table.name,
-        read(node.table.columns),
-        node.table.eventTime,
-        node.view,
-      ];
-    case "select":
-      return picked(node.picks);
-    case "dedup":
-      return [node.orderBy, node.keep];
-    case "join":
-      return [node.mode, node.on, node.otherOn, picked(node.take)];
-    case "table":
-      return node.name;
-    case "filter":
-      return null;
-  }
-}
+/** All of a table's declaration that decides its rows. */
+export const stepsOf = ({ node, lookups, time }: TableSpec): object => [node, lookups, time];
 
-function read(columns: Columns): unknown {
-  return Object.entries(columns).map(([name, { type, reading }]) => [
-    [name, type.kind, type.scale, type.repeats],
-    [reading.paths, reading.required, reading.sourceScale, reading.instant],
-  ]);
-}
+export const structureOf = (part: object): string => digestOf(part).hash;
 
-function picked(picks: Picks): unknown {
-  return Object.entries(picks).map(([name, from]) =>
-    typeof from === "string" ? [name, from] : [name, from.type.kind, from.type.scale, from.type.repeats],
-  );
+/** What a generation is stored under: eight hex digits that follow from all that tells it from the others. */
+export const generationName = (identity: object): string =>
+  structureOf(identity).padStart(16, "0").slice(0, 8);
+
+export const hasFunctions = (table: TableSpec): boolean => digestOf(stepsOf(table)).hasFunctions;
+
+function digestOf(part: unknown): Digest {
+  if (typeof part === "function") return { hash: "function", hasFunctions: true };
+  if (typeof part !== "object" || part === null)
+    return { hash: `${typeof part} ${part}`, hasFunctions: false };
+  return digests.getOrInsertComputed(part, () => {
+    const fields = Object.entries(part)
+      .filter(([name, value]) => value !== undefined && name !== "partitionBy")
+      .map(([name, value]) => [name, digestOf(value)] as const);
+    return {
+      hash: hashText(JSON.stringify(fields.map(([name, { hash }]) => [name, hash]))).toString(16),
+      hasFunctions: fields.some(([, { hasFunctions }]) => hasFunctions),
+    };
+  });
 }

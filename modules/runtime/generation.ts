@@ -1,44 +1,26 @@
 import { setTimeout } from "node:timers/promises";
 import pRetry from "p-retry";
 import { type Provenance, provenanceIn } from "../dedup/mod.ts";
-import { distance, type LogReader, type Position } from "../ingestion/mod.ts";
-import { type Links, Unavailable } from "../links/mod.ts";
+import { distance, type Position } from "../ingestion/mod.ts";
+import { Unavailable } from "../links/mod.ts";
 import { fullNameOf, type SourceTableSpec, type TableSchema } from "../model/mod.ts";
-import type { BatchMark, Sink } from "../olap/mod.ts";
-import { Answers } from "../query/mod.ts";
-import { type State, StateLost, type StateStore } from "../state/mod.ts";
-import { Checkpoints, checkpointIn } from "./checkpoints.ts";
+import { Answers, type PlanRunner } from "../query/mod.ts";
+import { type State, StateLost } from "../state/mod.ts";
 import { DEAD_LETTERS } from "./dead-letters.ts";
-import { memoOf } from "./memo.ts";
-import { Pipeline, type PipelineOptions } from "./pipeline.ts";
-import { openState } from "./recovery.ts";
-import { Runner } from "./runner.ts";
+import { type Engine, type GenerationParts, type Storage, startEngine } from "./engine.ts";
+import type { Pipeline } from "./pipeline.ts";
+import type { Runner } from "./runner.ts";
 
-export const BATCH_BYTES_MAX = 2 ** 20;
 const RELEASE_EVERY_MS = 5000;
 /** A store that loses its state again and again must not make a busy loop. */
 const RESTORE_PAUSE_MS = 500;
 /** How long a start waits for tables that may be hours behind their log. */
 const CATCH_UP_MS = 5000;
 
-export interface GenerationParts extends PipelineOptions {
-  readonly log: LogReader;
-  readonly store: StateStore;
-  readonly sink: Sink;
-  readonly links: Links;
-  readonly cacheBytesMax: number;
-  readonly batchBytesMax?: number | undefined;
-}
-
-/** All that is made from the state, and is made again if the store loses that. */
-export interface Engine {
-  readonly state: State;
-  readonly checkpoints: Checkpoints;
-  readonly pipeline: Pipeline;
-  readonly runner: Runner;
-  readonly unfinished: readonly BatchMark[];
-  /** Where the tables began to read the log, in the partitions that retention had shortened by then. */
-  readonly beginnings: Position;
+/** Storage to go on with, which is chosen while no batch runs. */
+interface Interlude {
+  readonly choose: () => Promise<Storage>;
+  readonly ended: PromiseWithResolvers<void>;
 }
 
 /** One model's state and tables, kept level with a log. It closes its reader, store and sink when it stops. */
@@ -47,8 +29,11 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
   /** Resolves after `close`, and rejects if a part fails. Either way the parts are closed by then. */
   readonly stopped: Promise<void>;
   #engine: Engine;
-  /** Resolves once a lost state's engine has been replaced. */
-  #restored = Promise.withResolvers<void>();
+  /** Resolves once the engine has been replaced. */
+  #replaced = Promise.withResolvers<void>();
+  #interlude: Interlude | null = null;
+  /** Ends the wait of outdated tables, which have no batches to stop. */
+  #halted = Promise.withResolvers<void>();
   #closing = false;
   #running = true;
 
@@ -56,8 +41,12 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
     readonly parts: Parts,
     engine: Engine,
   ) {
-    const { model, zone, log, store, sink, now } = parts;
+    const { model, zone, log, now } = parts;
     this.#engine = engine;
+    const sink: PlanRunner = {
+      query: (plan, signal) => parts.sink.query(plan, signal),
+      count: (plan, signal) => parts.sink.count(plan, signal),
+    };
     this.answers = new Answers(model, zone, sink, now);
     // A failed release is tried again at the next.
     const release = async (): Promise<void> => {
@@ -66,9 +55,10 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
     const releases = setInterval(release, RELEASE_EVERY_MS);
     this.stopped = this.#run().finally(async () => {
       this.#running = false;
+      this.#interlude?.ended.reject(new Unavailable("Freshet is shutting down"));
       clearInterval(releases);
       await release();
-      await Promise.allSettled([log.close(), store.close(), sink.close()]);
+      await Promise.allSettled([log.close(), parts.store.close(), parts.sink.close()]);
     });
     this.stopped.catch(() => {});
   }
@@ -116,21 +106,32 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
   /** The key of every row of a source table that has been seen so far, deleted or not, as `keyOf` writes it. */
   async *sourceKeys(table: SourceTableSpec): AsyncGenerator<string[]> {
     await this.settled();
-    await this.#despiteLoss((runner) => runner.save());
+    await this.#despiteRestart((runner) => runner.save());
     yield* this.parts.store.keys(fullNameOf(table));
   }
 
   /** Where each of these rows of a source table came from. */
   async provenanceOf(table: SourceTableSpec, keys: readonly string[]): Promise<Provenance[]> {
     if (keys.length === 0) return [];
-    await this.#despiteLoss((runner) => runner.save());
+    await this.#despiteRestart((runner) => runner.save());
     return provenanceIn(this.parts.store, table, keys);
   }
 
   close(): Promise<void> {
     this.#closing = true;
-    this.runner.stop();
+    this.#halt();
     return this.stopped;
+  }
+
+  /**
+   * Stops the batches, and goes on with the storage that `choose` gives, or with its own if that fails. Queries are
+   * answered throughout, and whoever waits for a position goes on waiting. The caller closes what is replaced.
+   */
+  restartWith(choose: () => Promise<Storage>): Promise<void> {
+    if (!this.#running) return Promise.reject(new Unavailable("Freshet is shutting down"));
+    this.#interlude = { choose, ended: Promise.withResolvers() };
+    this.#halt();
+    return this.#interlude.ended.promise;
   }
 
   protected get mayRelease(): boolean {
@@ -138,13 +139,13 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
   }
 
   protected settledAt(position: Position): Promise<void> {
-    return this.#despiteLoss((runner) => runner.settle(position));
+    return this.#despiteRestart((runner) => runner.settle(position));
   }
 
   /** Resolves once all that is acknowledged can be queried, or after a while once the tables are at least whole. */
   protected caughtUp(): Promise<void> {
     const impatient = setTimeout(CATCH_UP_MS, null, { ref: false }).then(() => this.#recovered());
-    return Promise.race([this.#despiteOutage(() => this.settled()), impatient]);
+    return Promise.race([this.despiteOutage(() => this.settled()), impatient]);
   }
 
   /** Resolves once no batch from before this start is left in part. */
@@ -152,30 +153,34 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
     return this.settledAt(this.#engine.unfinished.at(-1)?.to ?? {});
   }
 
-  async #despiteLoss(wait: (runner: Runner) => Promise<void>): Promise<void> {
+  async #despiteRestart(wait: (runner: Runner) => Promise<void>): Promise<void> {
     for (;;) {
-      const restored = this.#restored.promise;
+      const [replaced, { runner }] = [this.#replaced.promise, this];
       try {
-        return await wait(this.runner);
+        return await wait(runner);
       } catch (error) {
-        if (!(error instanceof StateLost)) throw error;
-        await Promise.race([restored, this.stopped.then(() => Promise.reject(error))]);
+        if (!(error instanceof StateLost || this.#interlude || runner !== this.runner)) throw error;
+        await Promise.race([replaced, this.stopped.then(() => Promise.reject(error))]);
       }
     }
   }
 
-  #despiteOutage<T>(work: () => Promise<T>): Promise<T> {
+  protected despiteOutage<T>(work: () => Promise<T>): Promise<T> {
     const shouldRetry = ({ error }: { error: Error }): boolean =>
       error instanceof Unavailable && this.#running && !this.#closing;
     return pRetry(work, { retries: Infinity, factor: 1, minTimeout: RESTORE_PAUSE_MS, shouldRetry });
   }
 
   async #run(): Promise<void> {
-    for (let lost = false; !this.#closing; lost = true) {
+    for (let lost = false; !this.#closing; ) {
       try {
         if (lost) await this.#restore();
-        return await this.runner.run(this.#engine.unfinished);
+        lost = false;
+        await (this.parts.isOutdated ? this.#standStill() : this.runner.run(this.#engine.unfinished));
+        if (!this.#interlude || this.#closing) return;
+        await this.#switch(this.#interlude);
       } catch (error) {
+        lost = true;
         // What could not be saved is in the log.
         if (error instanceof Unavailable && this.parts.links.haveGivenUp) return;
         if (!(error instanceof StateLost)) throw error;
@@ -192,36 +197,35 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
       setTimeout(RESTORE_PAUSE_MS),
     ]);
     await this.parts.store.claim();
-    this.#engine = await this.#despiteOutage(() => startEngine(this.parts));
-    if (this.#closing) this.runner.stop();
-    this.#restored.resolve();
-    this.#restored = Promise.withResolvers();
+    await this.#startAgain(this.parts);
+    if (this.#interlude) this.#halt();
   }
-}
 
-export async function startEngine(parts: GenerationParts): Promise<Engine> {
-  const { model, log, store, sink, links, now, batchBytesMax = BATCH_BYTES_MAX } = parts;
-  await sink.prepare([...model.tables, parts.deadLetters ?? DEAD_LETTERS]);
-  const stored = await sink.lastBatches();
-  const state = await openState(store, log, stored.at(-1), parts.cacheBytesMax);
-  const marks = [...stored, ...(sink.announced?.() ?? [])];
-  const last = marks.at(-1);
-  const { beginnings } = memoOf(last);
-  const start = checkpointIn(state);
-  start.position = { ...beginnings, ...start.position };
-  const checkpoints = new Checkpoints(state, store, now);
-  const pipeline = new Pipeline(parts, state);
-  const runner = new Runner(
-    { log, sink, pipeline, checkpoints, links, batchBytesMax, now },
-    start,
-    memoOf(last),
-  );
-  return {
-    state,
-    checkpoints,
-    pipeline,
-    runner,
-    unfinished: marks.filter(({ number }) => number > start.batch),
-    beginnings,
-  };
+  #standStill(): Promise<void> {
+    // The intake must not wait for it.
+    this.runner.taken.fail(new Unavailable("The tables are outdated"));
+    return this.#halted.promise;
+  }
+
+  async #switch({ choose, ended }: Interlude): Promise<void> {
+    const choice = choose();
+    await this.#startAgain(await choice.catch(() => this.parts));
+    this.#interlude = null;
+    ended.resolve(choice.then(() => {}));
+  }
+
+  async #startAgain({ store, sink, isOutdated }: Storage): Promise<void> {
+    const storage = { store, sink, isOutdated };
+    this.#engine = await this.despiteOutage(() => startEngine({ ...this.parts, ...storage }));
+    Object.assign(this.parts, storage);
+    this.#halted = Promise.withResolvers();
+    if (this.#closing) this.#halt();
+    this.#replaced.resolve();
+    this.#replaced = Promise.withResolvers();
+  }
+
+  #halt(): void {
+    this.runner.stop();
+    this.#halted.resolve();
+  }
 }

@@ -9,6 +9,14 @@ export class RecoveryError extends Error {
   override readonly name = "RecoveryError";
 }
 
+export function requireFormat(last: BatchMark | undefined): void {
+  const { format } = memoOf(last);
+  if (format !== FORMAT_VERSION)
+    throw new RecoveryError(
+      `The tables have format ${format}, and this Freshet reads ${FORMAT_VERSION}: upgrade it`,
+    );
+}
+
 /** Opens state that is not ahead of the sink, from which the log can bring the two level. */
 export async function openState(
   store: StateStore,
@@ -16,11 +24,7 @@ export async function openState(
   last: BatchMark | undefined,
   cacheBytesMax: number,
 ): Promise<State> {
-  const { format, lineage, beginnings } = memoOf(last);
-  if (format !== FORMAT_VERSION)
-    throw new RecoveryError(
-      `The tables have format ${format}, and this Freshet reads ${FORMAT_VERSION}: upgrade it`,
-    );
+  const { lineage, beginnings } = memoOf(last);
   let state = await State.open(store, cacheBytesMax);
   const saved = checkpointIn(state);
   const usable =
@@ -33,7 +37,7 @@ export async function openState(
     if (usable || !(error instanceof LogGap)) throw error;
     throw new RecoveryError(
       `${error.message}. The replay has to start there, as the tables or their state are new or were lost. ` +
-        "Nothing was changed: restore them from a backup, go back to the earlier model and FRESHET_DATABASES, " +
+        "Nothing was changed: restore them from a backup, go back to the earlier model and settings, " +
         "or start afresh with another FRESHET_DATA_DIR (on Kafka, another FRESHET_NAMESPACE)",
     );
   });

@@ -11,7 +11,7 @@ import {
 } from "../ingestion/mod.ts";
 import { and, type Condition, not, or } from "../query/mod.ts";
 import { type Letter, letterId, MODEL_FAULTS, REPLAY_OF, replayMark } from "./dead-letters.ts";
-import { BATCH_BYTES_MAX } from "./generation.ts";
+import { BATCH_BYTES_MAX } from "./engine.ts";
 import { isOneOf, LetterBox, type LetterFilter, lettersPlan } from "./letter-box.ts";
 import type { Warehouse } from "./warehouse.ts";
 

@@ -1,6 +1,9 @@
+import type { Provenance } from "../dedup/mod.ts";
 import { distance, type Log } from "../ingestion/mod.ts";
 import type { SourceTableSpec } from "../model/mod.ts";
-import { BATCH_BYTES_MAX, type Engine, Generation, type GenerationParts, startEngine } from "./generation.ts";
+import { QueryError } from "../query/mod.ts";
+import { BATCH_BYTES_MAX, type Engine, type GenerationParts, startEngine } from "./engine.ts";
+import { Generation } from "./generation.ts";
 import { Intake } from "./intake.ts";
 
 export interface WarehouseParts extends GenerationParts {
@@ -12,6 +15,19 @@ export interface WarehouseParts extends GenerationParts {
   readonly logIsShared?: boolean | undefined;
   /** `followers` will be set, and retention must wait for that. */
   readonly expectsFollowers?: boolean | undefined;
+  readonly succession?: Succession | undefined;
+}
+
+/** What replaces the main generation's storage while it runs. */
+export interface Succession {
+  /** Resolves once a start need wait for it no longer. */
+  readonly opened: Promise<void>;
+  /** Resolves once no rebuild is under way, however that ended. */
+  readonly ended: Promise<void>;
+  /** It needs records that retention could remove. */
+  readonly needsLog: boolean;
+  /** What becomes of outdated tables, as a sentence without its full stop. */
+  readonly outlook: string;
 }
 
 /** The generations that read the same log beside the main one: those of the tables routed at run time. */
@@ -35,14 +51,13 @@ export class Warehouse extends Generation<WarehouseParts> {
   followers: Followers | undefined;
   #isReady = false;
   readonly #endAtStart = this.parts.log.knownEnd;
+  readonly #startedMs = this.parts.now();
 
   private constructor(parts: WarehouseParts, engine: Engine) {
     super(parts, engine);
     const { batchBytesMax = BATCH_BYTES_MAX, backlogBytesMax = batchBytesMax, patienceMs = 10_000 } = parts;
     this.intake = new Intake({ ...parts, generation: this, backlogBytesMax, patienceMs });
-    this.ready = (parts.logIsShared ? this.caughtUp() : this.settled()).then(() => {
-      this.#isReady = true;
-    });
+    this.ready = this.#open();
     this.ready.catch(() => {});
   }
 
@@ -56,10 +71,19 @@ export class Warehouse extends Generation<WarehouseParts> {
 
   /** The tables were built by other logic than the model's. */
   get isOutdated(): boolean {
-    return false;
+    return this.parts.isOutdated ?? false;
+  }
+
+  override get lagMs(): number {
+    if (!this.isOutdated) return super.lagMs;
+    return this.lagRecords > 0 ? this.parts.now() - this.#startedMs : 0;
   }
 
   override get warnings(): readonly string[] {
+    if (this.isOutdated)
+      return [
+        `The tables were built by an earlier model, so new records wait in the log. ${this.parts.succession?.outlook}`,
+      ];
     const behind = distance(this.runner.settledAt, this.#endAtStart);
     return behind > 0 ? [`Freshet is still catching up with its log, and has ${behind} records to go`] : [];
   }
@@ -74,12 +98,37 @@ export class Warehouse extends Generation<WarehouseParts> {
     return this.generations.flatMap(({ parts }) => parts.model.sourceTables);
   }
 
+  /** Outdated tables get no further, so the wait is for their rebuild, if there is one. */
   override async settled(): Promise<void> {
-    await super.settled();
+    if (this.isOutdated) await this.parts.succession?.ended;
+    if (!this.isOutdated) await super.settled();
     await this.followers?.settled();
   }
 
+  /** Throws if the tables are outdated and no rebuild under way mends that. */
+  async current(): Promise<void> {
+    if (this.isOutdated) await this.parts.succession?.ended;
+    if (this.isOutdated) throw new QueryError("outdated", this.warnings.join());
+  }
+
+  override async *sourceKeys(table: SourceTableSpec): AsyncGenerator<string[]> {
+    await this.current();
+    yield* super.sourceKeys(table);
+  }
+
+  override async provenanceOf(table: SourceTableSpec, keys: readonly string[]): Promise<Provenance[]> {
+    await this.current();
+    return super.provenanceOf(table, keys);
+  }
+
   protected override get mayRelease(): boolean {
+    if (this.isOutdated || this.parts.succession?.needsLog) return false;
     return this.followers?.allOpen ?? !this.parts.expectsFollowers;
+  }
+
+  async #open(): Promise<void> {
+    await this.parts.succession?.opened;
+    if (!this.isOutdated) await (this.parts.logIsShared ? this.caughtUp() : this.settled());
+    this.#isReady = true;
   }
 }

@@ -57,6 +57,17 @@ export class LevelStore implements StateStore {
     return this.level.clear();
   }
 
+  /** An iterator reads the store as it was when it began. */
+  async copyTo(path: string): Promise<void> {
+    await using entries = this.level.iterator({ highWaterMarkBytes: MIB });
+    await using copy = (await LevelStore.open(path)).level;
+    for (let page = await entries.nextv(PAGE_KEYS); page.length > 0; page = await entries.nextv(PAGE_KEYS)) {
+      const batch = copy.batch() as unknown as NativeBatch;
+      for (const [key, value] of page) batch._put(key, value);
+      await batch._write({ sync: false }).finally(() => batch.close());
+    }
+  }
+
   close(): Promise<void> {
     return this.level.close();
   }

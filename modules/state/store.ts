@@ -27,5 +27,7 @@ export interface StateStore {
   claim(): Promise<void>;
   /** Forgets everything: at once, or in the order of the spaces' names. */
   clear(): Promise<void>;
+  /** For an embedded store: copies it as it is between two commits, to a path that it can be opened at. */
+  copyTo?(path: string): Promise<void>;
   close(): Promise<void>;
 }

@@ -29,6 +29,8 @@ export class DiskLog implements Log {
   /** Entries by offset, from their append until they are read. The reader gets the very objects appended. */
   readonly #unread = new Map<number, Entry>();
   #unreadBytes = 0;
+  /** Tables that stand still read nothing, and nothing is kept for them. */
+  #isRead = false;
   readonly #cursor: Cursor;
   readonly #followers: Followers;
   #group: { readonly pending: Pending[]; readonly written: Promise<Position> } | null = null;
@@ -52,6 +54,11 @@ export class DiskLog implements Log {
     });
   }
 
+  /** Whether the log in a folder has never had a record. */
+  static isBlank(directory: string): Promise<boolean> {
+    return Segments.areBlank(directory);
+  }
+
   append(entry: Entry): Promise<Position> {
     if (countOf(entry) === 0) return this.end();
     if (!this.#group) {
@@ -63,10 +70,17 @@ export class DiskLog implements Log {
   }
 
   read(from: Position, limits: ReadLimits): Promise<Run> {
-    return this.#cursor.read(from[PARTITION] ?? 0, limits);
+    const start = from[PARTITION] ?? 0;
+    this.#isRead = true;
+    // After a rebuild the reader goes on from where a follower came to.
+    for (const offset of this.#unread.keys()) {
+      if (offset >= start) break;
+      this.#takeUnread(offset);
+    }
+    return this.#cursor.read(start, limits);
   }
 
-  follow(source: string): Promise<LogReader> {
+  follow(source: string | null): Promise<LogReader> {
     // In turn, so that its first segment is not being removed.
     return this.#inTurn(async () => this.#followers.open(source));
   }
@@ -96,6 +110,14 @@ export class DiskLog implements Log {
     });
   }
 
+  async copyTo(directory: string): Promise<void> {
+    const { segments } = this;
+    const [starts, lastBytes] = await this.#inTurn(
+      () => [[...segments.starts], segments.activeBytes] as const,
+    );
+    await segments.copyTo(directory, starts, lastBytes);
+  }
+
   close(): Promise<void> {
     return this.#inTurn(() => this.segments.close());
   }
@@ -114,7 +136,7 @@ export class DiskLog implements Log {
     }
     await this.segments.append(Buffer.concat(frames), end);
     for (const [offset, entry] of placed) {
-      if (this.#unreadBytes >= UNREAD_BYTES_MAX) break;
+      if (!this.#isRead || this.#unreadBytes >= UNREAD_BYTES_MAX) break;
       this.#unread.set(offset, entry);
       this.#unreadBytes += sizeOf(entry);
     }

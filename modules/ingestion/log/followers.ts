@@ -7,7 +7,8 @@ import type { Segments } from "./segments.ts";
 const RECENT_BYTES_MAX = 8 * 2 ** 20;
 
 interface Claim {
-  readonly source: string;
+  /** Null is all of them. */
+  readonly source: string | null;
   /** It needs nothing before this offset. */
   released: number;
 }
@@ -28,20 +29,20 @@ export class Followers {
     return Math.min(...Array.from(this.#claims, ({ released }) => released));
   }
 
-  open(source: string): LogReader {
+  open(source: string | null): LogReader {
     const { log, segments } = this;
     const claim: Claim = { source, released: 0 };
     const cursor = new Cursor(segments, (offset) => {
       const kept = this.#recent.get(offset);
       if (!kept || "records" in kept) return kept;
-      return kept.source === source ? undefined : kept.count;
+      return wants(claim, kept) ? undefined : kept.count;
     });
     this.#claims.add(claim);
     return {
       async read(from, limits) {
         const earliest = from[PARTITION] === undefined && !limits.until ? (segments.starts[0] ?? 0) : 0;
         const { entries, to } = await cursor.read(from[PARTITION] ?? earliest, limits);
-        const own = entries.filter((entry) => entry.source === source);
+        const own = entries.filter((entry) => wants(claim, entry));
         return { entries: own, to, ...(earliest > 0 && { began: { [PARTITION]: earliest } }) };
       },
       end: () => log.end(),
@@ -65,7 +66,7 @@ export class Followers {
     for (const [offset, entry] of entries) {
       const { source } = entry;
       // A copy, since the main reader's decoded rows live as long as the entry that it was given.
-      const kept = this.#claims.values().some((claim) => claim.source === source)
+      const kept = this.#claims.values().some((claim) => wants(claim, entry))
         ? { ...entry }
         : { source, count: countOf(entry) };
       this.#recent.set(offset, kept);
@@ -82,6 +83,9 @@ export class Followers {
     }
   }
 }
+
+const wants = (claim: Claim, { source }: { readonly source: string }): boolean =>
+  claim.source === null || claim.source === source;
 
 const weightOf = (kept: Entry | { readonly count: number }): number =>
   200 + ("records" in kept ? sizeOf(kept) : 0);

@@ -83,10 +83,12 @@ export interface Log extends LogReader {
    */
   append(entry: Entry): Promise<Position>;
   /**
-   * Another reader, of one source's entries. In a partition that `from` does not name, it begins at the earliest
+   * Another reader, of one source's entries or all. In a partition that `from` does not name, it begins at the earliest
    * record that is left. Closing it leaves the log open.
    */
-  follow(source: string): Promise<LogReader>;
+  follow(source: string | null): Promise<LogReader>;
+  /** For an embedded log: copies what it holds now into a new folder. Nothing may be released meanwhile. */
+  copyTo?(directory: string): Promise<void>;
 }
 
 /** How many offsets lie after `from` and before `to`. */

@@ -1,5 +1,17 @@
 import type { Buffer } from "node:buffer";
-import { type FileHandle, mkdir, open, readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import {
+  cp,
+  type FileHandle,
+  mkdir,
+  open,
+  readdir,
+  readFile,
+  rm,
+  stat,
+  truncate,
+  writeFile,
+} from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { checkFrame, type FrameHeader } from "./frame.ts";
 
@@ -23,7 +35,7 @@ export class Segments {
 
   static async open(directory: string): Promise<Segments> {
     await mkdir(directory, { recursive: true });
-    await syncDirectory(dirname(directory));
+    await syncPath(dirname(directory));
     const names = (await readdir(directory)).filter((name) => /^\d{16}\.log$/.test(name)).sort();
     const starts = names.length > 0 ? names.map((name) => Number.parseInt(name, 10)) : [0];
     const segments = new Segments(
@@ -35,6 +47,12 @@ export class Segments {
       .#recoverTail()
       .catch((error: unknown) => segments.close().then(() => Promise.reject(error)));
     return segments;
+  }
+
+  static async areBlank(directory: string): Promise<boolean> {
+    const names = existsSync(directory) ? await readdir(directory) : [];
+    const first = pathOf(directory, 0);
+    return names.length === 0 || (names.length === 1 && existsSync(first) && (await stat(first)).size === 0);
   }
 
   async append(frames: Buffer, end: number): Promise<void> {
@@ -79,6 +97,13 @@ export class Segments {
     }
   }
 
+  /** The last of these may be growing. Retention goes by their times, so those are kept. */
+  async copyTo(directory: string, starts: readonly number[], lastBytes: number): Promise<void> {
+    for (const start of starts)
+      await cp(this.path(start), pathOf(directory, start), { preserveTimestamps: true });
+    await truncate(pathOf(directory, starts.at(-1) ?? 0), lastBytes);
+  }
+
   path(start: number): string {
     return pathOf(this.directory, start);
   }
@@ -115,12 +140,12 @@ function pathOf(directory: string, start: number): string {
 
 async function openForAppend(path: string): Promise<FileHandle> {
   const file = await open(path, "a");
-  await syncDirectory(dirname(path));
+  await syncPath(dirname(path));
   return file;
 }
 
-/** A new file survives a power loss only once its directory is synced. */
-async function syncDirectory(directory: string): Promise<void> {
-  const handle = await open(directory, "r");
+/** A new or renamed file survives a power loss only once its directory is synced too. */
+export async function syncPath(path: string): Promise<void> {
+  const handle = await open(path, "r");
   await handle.sync().finally(() => handle.close());
 }

@@ -38,13 +38,13 @@ export class Catalog {
   }
 
   /** Creates what is missing, and points each view at this generation. */
-  async prepare(tables: readonly TableSchema[]): Promise<void> {
+  async prepare(tables: readonly TableSchema[], hidden: boolean): Promise<void> {
     const { server, layout } = this;
     const existing = await this.#list();
     for (const table of tables) {
       const stored = layout.storedName(table.name);
       if (!existing.has(stored)) await this.create((family) => layout.tableDdl(table, family));
-      if (!isOfModel(table)) continue;
+      if (hidden || !isOfModel(table)) continue;
       const { engine = "View", select, comment } = existing.get(table.name) ?? {};
       if (engine !== "View") {
         throw new ServerError(

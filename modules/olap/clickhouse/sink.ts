@@ -66,8 +66,8 @@ export class ClickHouseSink implements Sink {
     }
   }
 
-  prepare(tables: readonly TableSchema[]): Promise<void> {
-    return this.server.persist(() => this.catalog.prepare(tables));
+  prepare(tables: readonly TableSchema[], hidden = false): Promise<void> {
+    return this.server.persist(() => this.catalog.prepare(tables, hidden));
   }
 
   async lastBatches(): Promise<BatchMark[]> {

@@ -37,7 +37,7 @@ export class Indices {
     return schema;
   }
 
-  async prepare(tables: readonly TableSchema[]): Promise<void> {
+  async prepare(tables: readonly TableSchema[], hidden: boolean): Promise<void> {
     const { names } = this;
     for (const table of tables) this.#tables.set(table.name, table);
     const { index_templates: templates = [] } = await this.cluster.client.indices.getIndexTemplate(
@@ -46,7 +46,7 @@ export class Indices {
     );
     const missing = tables.filter(({ name }) => !templates.some((its) => its.name === names.template(name)));
     await Promise.all(missing.map((table) => this.#putTemplate(table)));
-    await this.aliases.claim(tables.map(({ name }) => name));
+    if (!hidden) await this.aliases.claim(tables.map(({ name }) => name));
   }
 
   createLedger(): Promise<void> {

@@ -61,9 +61,9 @@ export class ElasticsearchSink implements Sink {
     return new ElasticsearchSink({ ...options, now }, parts, aliases);
   }
 
-  async prepare(tables: readonly TableSchema[]): Promise<void> {
+  async prepare(tables: readonly TableSchema[], hidden = false): Promise<void> {
     const { cluster, indices, ledger } = this.parts;
-    await cluster.persist(() => indices.prepare(tables));
+    await cluster.persist(() => indices.prepare(tables, hidden));
     const places = ledger.places.filter(({ table }) => tables.some(({ name }) => name === table));
     // A crash may have come between a write and its refresh.
     await indices.refresh(places);

@@ -57,7 +57,10 @@ export class KafkaLog extends KafkaReader implements Log {
         if (partition) partition.knownEnd = Math.max(partition.knownEnd, span.end);
       }
       if (spans.length > 0)
-        this.echoes.add(isInOrder ? entry : null, new Map(spans.map((span) => [catalog.keyOf(span), span])));
+        this.echoes.add(
+          isInOrder && this.isRead ? entry : null,
+          new Map(spans.map((span) => [catalog.keyOf(span), span])),
+        );
       return position;
     } finally {
       this.echoes.underWay--;
@@ -65,7 +68,7 @@ export class KafkaLog extends KafkaReader implements Log {
     }
   }
 
-  async follow(source: string): Promise<LogReader> {
+  async follow(source: string | null): Promise<LogReader> {
     return new KafkaReader(this.kafka, new Cursors(source), PREFETCH_BYTES_MAX.follower);
   }
 
@@ -79,6 +82,15 @@ export class KafkaLog extends KafkaReader implements Log {
     });
     if (offsets.length > 0) await membership.commit(offsets);
     this.#committed = before;
+  }
+
+  /** A JSON value that lasts as long as the log. */
+  note<T>(kind: string): { read(): Promise<T | null>; write(value: T): Promise<void> } {
+    const { notebook } = this.kafka;
+    return {
+      read: async () => notebook.all<T>(kind)[0] ?? null,
+      write: (value) => notebook.put([[`${kind}/all`, value]]),
+    };
   }
 
   /** Creates the topics for these tables. It closes with the log. */

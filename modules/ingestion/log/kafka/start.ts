@@ -20,6 +20,7 @@ export interface KafkaLogOptions extends Omit<ClusterOptions, "clientId">, Subsc
 export interface KafkaLogParts extends AuditParts {
   readonly subscription: Subscription;
   readonly membership: Membership;
+  readonly notebook: Notebook;
   /** Rejects if the namespace is lost. */
   readonly staying: Promise<void>;
   /** Closes all these. */
@@ -61,7 +62,17 @@ export async function start(options: KafkaLogOptions): Promise<KafkaLogParts> {
         notices.info(`No topic matches ${text} (FRESHET_KAFKA_TOPICS) yet`);
     }
     const losses = new Losses(notebook, options.acceptedLosses, notices);
-    return { cluster, catalog, losses, notices, subscription, membership, staying, opened: opened.move() };
+    return {
+      cluster,
+      catalog,
+      losses,
+      notices,
+      subscription,
+      membership,
+      notebook,
+      staying,
+      opened: opened.move(),
+    };
   });
 }
 

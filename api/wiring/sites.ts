@@ -1,0 +1,45 @@
+import type { Zone } from "../../modules/calendar/mod.ts";
+import type { Links } from "../../modules/links/mod.ts";
+import type { Member, Sites } from "../../modules/rebuild/mod.ts";
+import type { Settings } from "../settings/settings.ts";
+import type { DataFolder } from "./data-folder.ts";
+import type { Ods } from "./ods.ts";
+import { freePlace, openSink, openStore, type Place } from "./place.ts";
+
+export interface SiteParts extends Pick<Ods, "logId" | "wrap"> {
+  readonly folder: DataFolder;
+  readonly zone: Zone;
+  readonly links: Links;
+}
+
+/** The settings for a generation in this kind of sink, if they say where that is. */
+export function settingsFor(settings: Settings, kind: string): Settings | null {
+  const sink = [settings.sink, ...settings.previousSinks].find((known) => known.kind === kind);
+  return sink ? { ...settings, sink } : null;
+}
+
+export function sitesOf(settings: Settings, { folder, logId, wrap, zone, links }: SiteParts): Sites {
+  const locate = async ({ name, sink }: Member): Promise<[Settings, Place]> => [
+    settingsFor(settings, sink) ?? settings,
+    { folder: await folder.generation(name, logId), generation: name, zone, links },
+  ];
+  return {
+    sink: settings.sink.kind,
+    wrap,
+    reaches: ({ sink }) => settingsFor(settings, sink) !== null,
+    async open(member) {
+      const where = await locate(member);
+      const store = await openStore(...where);
+      try {
+        return { store, sink: await openSink(...where) };
+      } catch (error) {
+        await store.close();
+        throw error;
+      }
+    },
+    async free(member) {
+      await freePlace(...(await locate(member)));
+      await folder.forget(member.name);
+    },
+  };
+}

@@ -1,0 +1,74 @@
+import { setTimeout } from "node:timers/promises";
+import type { Log } from "../ingestion/mod.ts";
+import { type Notices, reasonOf } from "../links/mod.ts";
+import { QUERY_TIMEOUT_MS } from "../query/mod.ts";
+import type { Storage } from "../runtime/mod.ts";
+import { recordsLost, spanLeftIn } from "./history.ts";
+import type { Member, Roster } from "./roster.ts";
+import { closeStorage, type Sites } from "./sites.ts";
+
+export interface RetirementParts {
+  readonly roster: Roster;
+  readonly log: Log;
+  readonly sites: Sites;
+  readonly notices: Notices;
+  readonly inTurn: <T>(work: () => Promise<T>) => Promise<T>;
+}
+
+/** Frees the generations that no longer answer: never one with rows that the log could not give again. */
+export class Retirement {
+  /** By name, until they are closed. */
+  readonly #draining = new Map<string, Promise<void>>();
+  readonly #closing = new AbortController();
+
+  constructor(private readonly parts: RetirementParts) {}
+
+  async outlivingLog(): Promise<Member[]> {
+    const left = await spanLeftIn(this.parts.log);
+    return this.parts.roster.retired.filter(
+      ({ span, isDiscarded }) => span && !isDiscarded && recordsLost(span, left) > 0,
+    );
+  }
+
+  /** Call in turn, after a switch. `spared` stays for a way back. */
+  async judge(spared: Member | null): Promise<void> {
+    const { roster, notices } = this.parts;
+    const kept = [spared, ...(await this.outlivingLog())].map((member) => member?.name);
+    await roster.discard(({ name }) => !kept.includes(name));
+    for (const { name } of roster.retired.filter(({ isDiscarded }) => !isDiscarded))
+      notices.info(`The earlier generation ${name} is kept, and catches up if you go back to its model`);
+  }
+
+  /** Closes it once the queries that began on it have ended. */
+  drain({ name }: Member, storage: Storage): void {
+    const waited = setTimeout(QUERY_TIMEOUT_MS, null, { signal: this.#closing.signal }).catch(() => {});
+    const closed = waited.then(async () => {
+      await closeStorage(storage);
+      this.#draining.delete(name);
+      await this.sweep();
+    });
+    this.#draining.set(name, closed);
+  }
+
+  /** Never rejects. */
+  sweep(): Promise<void> {
+    const { roster, sites, notices, inTurn } = this.parts;
+    return inTurn(async () => {
+      for (const member of roster.retired) {
+        if (!member.isDiscarded || this.#draining.has(member.name) || !sites.reaches(member)) continue;
+        try {
+          await sites.free(member);
+          await roster.forget(member);
+        } catch (error) {
+          notices.warn(`Cannot free the generation ${member.name} until the next start: ${reasonOf(error)}`);
+        }
+      }
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.all(this.#draining.values());
+    await this.parts.inTurn(async () => {});
+  }
+}

@@ -1,0 +1,20 @@
+import type { Sink } from "../olap/mod.ts";
+import type { Storage } from "../runtime/mod.ts";
+import type { Member } from "./roster.ts";
+
+/** Where generations are stored. */
+export interface Sites {
+  /** The kind of sink that the settings ask for. */
+  readonly sink: string;
+  /** Whether the settings say where its tables are. */
+  reaches(member: Member): boolean;
+  open(member: Member): Promise<Storage>;
+  /** Removes its state and tables, which must not be open. It is safe to repeat. */
+  free(member: Member): Promise<void>;
+  /** Adds whatever is done with the changes of the tables that answer. */
+  wrap(sink: Sink): Sink;
+}
+
+export async function closeStorage({ store, sink }: Storage): Promise<void> {
+  await Promise.allSettled([store.close(), sink.close()]);
+}

@@ -88,8 +88,12 @@ export class DataFolder {
         `FRESHET_TIMEZONE is ${set}, but the data in ${this.path} was read in ${timezone}: unset it, or use another folder`,
       );
     }
-    if (stored && stored.timezone !== timezone) await this.#list(stored.generations);
     return timezone;
+  }
+
+  /** Stores the time zone, once a start has shown that no tables were built in another. */
+  confirm(): Promise<void> {
+    return this.#list(this.#manifest.generations);
   }
 
   /** The folder for a generation's state and tables. */

@@ -4,8 +4,8 @@ import { openChecks } from "./checks.ts";
 import type { OpenExtension } from "./extension.ts";
 import { openFiles } from "./files.ts";
 import { openMysql } from "./mysql.ts";
-import { openRisk } from "./risk.ts";
 import { openRebuild } from "./rebuild.ts";
+import { openRisk } from "./risk.ts";
 import { openRoutes } from "./routes.ts";
 
 /** In the order that they open. Routes come first, since the others may read routed tables. */

@@ -31,5 +31,5 @@ export async function openOds(settings: Settings, parts: OdsParts): Promise<Ods>
   if (settings.kafka) return openKafka(settings.kafka, settings.namespace, parts);
   const { folder } = parts;
   const log = await DiskLog.open(join(folder.path, "log"), { retentionMs: settings.logRetentionMs });
-  return { log, logId: folder.id, note: folder.note("generations.json"), wrap: (sink) => sink };
+  return { log, logId: folder.id, note: folder.note("roster.json"), wrap: (sink) => sink };
 }

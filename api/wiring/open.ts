@@ -82,6 +82,7 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
       return part.close();
     });
   holdRunning(warehouse);
+  await folder.confirm();
 
   const extensions: Extension[] = [];
   for (const open of EXTENSIONS) {

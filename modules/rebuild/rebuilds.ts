@@ -12,7 +12,7 @@ import { Retirement } from "./retirement.ts";
 import { type Member, Roster, type RosterNote } from "./roster.ts";
 import { closeStorage } from "./sites.ts";
 
-/** A log this short is replayed before Freshet is ready, so that whoever is trying a model out never sees old rows. */
+/** A log this short is replayed before Freshet answers, so that whoever is trying a model out never sees old rows. */
 const RECORDS_AWAITED_MAX = 20_000;
 
 export interface RebuildParts extends Wanted {
@@ -37,7 +37,6 @@ export class Rebuilds implements Succession {
   /** Brings whatever else has tables to the sink that is wanted, before the switch. */
   moveFollowers = async (_signal: AbortSignal): Promise<void> => {};
   ended: Promise<void> = Promise.resolve();
-  readonly #opened = Promise.withResolvers<void>();
   /** For changes of the roster, and whoever must not see one. */
   readonly #inTurn = pLimit(1);
   readonly #retirement: Retirement;
@@ -90,10 +89,6 @@ export class Rebuilds implements Succession {
     return this.#retirement.outlivingLog();
   }
 
-  get opened(): Promise<void> {
-    return this.#opened.promise;
-  }
-
   get needsLog(): boolean {
     return this.#isRunning || this.roster.filling !== null || this.#inTurn.activeCount > 0;
   }
@@ -123,7 +118,7 @@ export class Rebuilds implements Succession {
     if (changes.length > 0)
       links.notices.warn(`The stored tables no longer fit. ${changes.join(". ")}. ${this.outlook}`);
     this.#retirement.sweep();
-    this.#opened.resolve(distance({}, log.knownEnd) <= RECORDS_AWAITED_MAX ? this.ended : undefined);
+    if (distance({}, log.knownEnd) <= RECORDS_AWAITED_MAX) await this.ended;
   }
 
   /** For a caller who has read the model and the settings for itself. */

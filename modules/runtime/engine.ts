@@ -1,12 +1,12 @@
 import type { LogReader, Position } from "../ingestion/mod.ts";
 import type { Links } from "../links/mod.ts";
 import type { BatchMark, Sink } from "../olap/mod.ts";
-import { State, type StateStore } from "../state/mod.ts";
+import type { State, StateStore } from "../state/mod.ts";
 import { Checkpoints, checkpointIn } from "./checkpoints.ts";
 import { DEAD_LETTERS } from "./dead-letters.ts";
 import { memoOf } from "./memo.ts";
 import { Pipeline, type PipelineOptions } from "./pipeline.ts";
-import { openState, requireFormat } from "./recovery.ts";
+import { openOutdatedState, openState } from "./recovery.ts";
 import { Runner } from "./runner.ts";
 
 export const BATCH_BYTES_MAX = 2 ** 20;
@@ -43,15 +43,14 @@ export async function startEngine(parts: GenerationParts): Promise<Engine> {
   const { model, log, store, sink, links, now, batchBytesMax = BATCH_BYTES_MAX } = parts;
   await sink.prepare([...model.tables, parts.deadLetters ?? DEAD_LETTERS], parts.isHidden);
   const stored = await sink.lastBatches();
-  requireFormat(stored.at(-1));
   const state = await (parts.isOutdated
-    ? State.open(store, 0)
+    ? openOutdatedState(store, log, stored.at(-1))
     : openState(store, log, stored.at(-1), parts.cacheBytesMax));
   const marks = [...stored, ...(sink.announced?.() ?? [])];
   const last = marks.at(-1);
   const { beginnings } = memoOf(last);
   const start = checkpointIn(state);
-  start.position = { ...beginnings, ...(parts.isOutdated ? last?.to : start.position) };
+  start.position = { ...beginnings, ...start.position };
   const checkpoints = new Checkpoints(state, store, now);
   const pipeline = new Pipeline(parts, state);
   const runner = new Runner(

@@ -9,7 +9,7 @@ export class RecoveryError extends Error {
   override readonly name = "RecoveryError";
 }
 
-export function requireFormat(last: BatchMark | undefined): void {
+function requireFormat(last: BatchMark | undefined): void {
   const { format } = memoOf(last);
   if (format !== FORMAT_VERSION)
     throw new RecoveryError(
@@ -24,6 +24,7 @@ export async function openState(
   last: BatchMark | undefined,
   cacheBytesMax: number,
 ): Promise<State> {
+  requireFormat(last);
   const { lineage, beginnings } = memoOf(last);
   let state = await State.open(store, cacheBytesMax);
   const saved = checkpointIn(state);
@@ -41,6 +42,29 @@ export async function openState(
         "or start afresh with another FRESHET_DATA_DIR (on Kafka, another FRESHET_NAMESPACE)",
     );
   });
+  await requireWhole(log, last);
+  if (!usable) {
+    await store.clear();
+    state = await State.open(store, cacheBytesMax);
+  }
+  Object.assign(checkpointIn(state), { lineage, position: from });
+  return state;
+}
+
+/** Opens the state of tables that stand still. Only its notes are read. */
+export async function openOutdatedState(
+  store: StateStore,
+  log: LogReader,
+  last: BatchMark | undefined,
+): Promise<State> {
+  requireFormat(last);
+  await requireWhole(log, last);
+  const state = await State.open(store, 0);
+  checkpointIn(state).position = last?.to ?? {};
+  return state;
+}
+
+async function requireWhole(log: LogReader, last: BatchMark | undefined): Promise<void> {
   // A partition that is no longer read stays in positions, but has no end.
   const lost = distance({ ...last?.to, ...(await log.end()) }, last?.to ?? {});
   if (lost > 0) {
@@ -48,10 +72,4 @@ export async function openState(
       `The tables hold ${lost} records that the log has lost. Restore the log, or remove the tables to rebuild them from what it has`,
     );
   }
-  if (!usable) {
-    await store.clear();
-    state = await State.open(store, cacheBytesMax);
-  }
-  Object.assign(checkpointIn(state), { lineage, position: from });
-  return state;
 }

@@ -20,8 +20,6 @@ export interface WarehouseParts extends GenerationParts {
 
 /** What replaces the main generation's storage while it runs. */
 export interface Succession {
-  /** Resolves once a start need wait for it no longer. */
-  readonly opened: Promise<void>;
   /** Resolves once no rebuild is under way, however that ended. */
   readonly ended: Promise<void>;
   /** It needs records that retention could remove. */
@@ -127,7 +125,6 @@ export class Warehouse extends Generation<WarehouseParts> {
   }
 
   async #open(): Promise<void> {
-    await this.parts.succession?.opened;
     if (!this.isOutdated) await (this.parts.logIsShared ? this.caughtUp() : this.settled());
     this.#isReady = true;
   }

@@ -1,7 +1,7 @@
 // Finds the files behind a model and its imports.
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
-import { isAbsolute, join, relative } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export interface Imported {
@@ -15,7 +15,8 @@ const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 const FRAME = /^\s*at (?:.*? \(|async )?(.+):\d+:\d+\)?$/gm;
 
 /** The engine has a revision of its own. A model that comes with it is read like any other. */
-const isEngine = (path: string): boolean => /^(api|modules)[\\/](?!commerce)/.test(relative(ROOT, path));
+const isEngine = (path: string): boolean =>
+  path.startsWith(ROOT) && /^(api|modules)[\\/](?!commerce)/.test(path.slice(ROOT.length));
 
 /** The files on a stack trace that are not the engine's. */
 export function filesOn(stack: string): string[] {

@@ -25,8 +25,9 @@ export interface Syntax {
   readonly declarations?: readonly Syntax[];
 }
 
-const UNSEEN =
-  /^(start|end|loc|range|extra|shorthand|\w+Comments|typeAnnotation|returnType|type(Parameters|Arguments))$/;
+const UNSEEN = new Set(
+  "start end loc range extra shorthand typeAnnotation returnType typeParameters typeArguments".split(" "),
+);
 const CAST = /^TS(As|Satisfies|NonNull|Instantiation)Expression$|^TSTypeAssertion$/;
 const TYPE = /^TS(TypeAlias|Interface)Declaration$|^TSDeclareFunction$/;
 
@@ -47,24 +48,29 @@ function bare(part: unknown): unknown {
   if (typeof part !== "object" || part === null) return part;
   const node = part as Syntax;
   if (CAST.test(node.type)) return bare(node.expression);
-  const seen = Object.keys(node).filter(
-    (field) => !UNSEEN.test(field) && (Reflect.get(node, field) ?? false) !== false,
-  );
-  return Object.fromEntries(seen.sort().map((field) => [field, bare(Reflect.get(node, field))]));
+  const seen: Record<string, unknown> = {};
+  for (const field of Object.keys(node).sort()) {
+    const value: unknown = Reflect.get(node, field);
+    if (!UNSEEN.has(field) && (value ?? false) !== false) seen[field] = bare(value);
+  }
+  return seen;
 }
 
+const within = new WeakMap<Syntax, Syntax[]>();
+
 /** A node and all within it, but for the names of properties, which refer to nothing. */
-export function nodesIn(root: Syntax): Syntax[] {
-  const nodes: Syntax[] = [];
-  const visit = (node: Syntax): void => {
-    nodes.push(node);
-    for (const [field, part] of Object.entries(node)) {
-      if ((field === "key" || field === "property") && !node.computed) continue;
-      for (const inner of [part].flat()) if (inner?.type) visit(inner);
+export function nodesIn(root: Syntax): readonly Syntax[] {
+  return within.getOrInsertComputed(root, () => {
+    const nodes = [root];
+    for (const node of nodes) {
+      for (const field in node) {
+        const part = Reflect.get(node, field);
+        if (Array.isArray(part)) for (const item of part) item && nodes.push(item);
+        else if (part?.type && (node.computed || (field !== "key" && field !== "property"))) nodes.push(part);
+      }
     }
-  };
-  visit(root);
-  return nodes;
+    return nodes;
+  });
 }
 
 export const namesIn = (root: Syntax): string[] =>

@@ -42,3 +42,13 @@ test("the models page's model runs", async () => {
     ["DE", "2024-07-01T09:00:00+02:00", 12.5],
   ]);
 });
+
+test("the risk page's requests work", async () => {
+  await using shop = await openWarehouse();
+  const requests = read("docs/risk.md").matchAll(
+    /curl (?:-X (\w+) )?'?localhost:4700([^\s']+)'?(?: -d '([^']+)')?/g,
+  );
+  for (const [, method, path, body] of requests)
+    expect([path, (await shop.request(path, { method, body })).status]).toEqual([path, 200]);
+  expect(await shop.get("/v1/risk/audit")).toHaveLength(3);
+});

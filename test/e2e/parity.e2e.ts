@@ -42,7 +42,8 @@ async function agreed(question) {
     const asked = question.startsWith?.("/")
       ? api.request(question)
       : api.post("/v1/query", JSON.stringify(question));
-    const { data, meta, error } = await (await asked).json();
+    const body = await (await asked).json();
+    const { data = body, meta, error } = body;
     return { data, total: meta?.total, error };
   });
   expect(expected.error, JSON.stringify(question)).toBeUndefined();
@@ -70,6 +71,19 @@ test(`${RANDOM_QUERIES} random queries agree`, async () => {
   for (let asked = 0; asked < RANDOM_QUERIES; asked++)
     if ((await agreed(randomQuery(random, cubes))).length > 1) withRows++;
   expect(withRows).toBeGreaterThan(RANDOM_QUERIES / 3);
+});
+
+test("searches, the publisher's API and verdicts agree", async () => {
+  for (const day of DAYS) {
+    await agreed(`/dauRealtime?td=${day}`);
+    for (const words of ["ＬＩＮＥ", '"b" line', "丙"]) {
+      for (const path of ["statsByItem?t=gender", "statsByItem?t=age", "detailByItem?pageSize=5"])
+        await agreed(`/${path}&date=${day}&itemName=${encodeURIComponent(words)}`);
+    }
+  }
+  const period = `from=${DAYS[0]}&to=${DAYS.at(-1)}`;
+  for (const { user_id, count } of await agreed(`/v1/bi/risk/refunds?min=1&${period}`))
+    expect((await agreed(`/v1/risk/users/${user_id}?${period}`)).evidence[0].count).toBe(count);
 });
 
 test("100,000 distinct buyers and 12,000 groups agree, and are exact", async () => {

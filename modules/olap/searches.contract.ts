@@ -37,6 +37,8 @@ export const SEARCHES = [
   ["pro, iphone!", [4]],
   ["phone", [5]],
   ["app", []],
+  ["❤️ apple", [3]],
+  ["o".repeat(200), []],
   ["5g", [0]],
   ["128gb", [0]],
   ["6.1", [3]],

@@ -2,10 +2,11 @@
 // sink needs a segmenter, and it does not matter where one would have cut the text.
 import { fold, LETTERS } from "./spellings.ts";
 
-const TOKENS = new RegExp(
-  `\\p{sc=Han}+|(?:[0-9]\\.(?=[0-9])|[0-9${LETTERS}])+|(?:(?![\\p{sc=Han}0-9${LETTERS}])[\\p{L}\\p{M}\\p{N}])+`,
-  "gu",
-);
+const CHINESE = "\\p{sc=Han}+";
+/** Such as `iphone12` or `6.1`. */
+const SPACED = `(?:[0-9]\\.(?=[0-9])|[0-9${LETTERS}])+`;
+const OTHER = `(?:(?![\\p{sc=Han}0-9${LETTERS}])[\\p{L}\\p{N}]\\p{M}*)+`;
+const TOKENS = new RegExp(`${CHINESE}|${SPACED}|${OTHER}`, "gu");
 const segmenter = new Intl.Segmenter("zh", { granularity: "word" });
 
 /** A text matches if it has a word of each group. */

@@ -44,7 +44,7 @@ export function verdictRoutes(desk: Desk, { warehouse, extensions }: ExtensionPa
     async (context) => {
       const subject = subjectIn(context, desk);
       const { periodOf } = readReportRequest(
-        { params: { ...risk.ignoredParams } },
+        { params: { ...risk.ignoredParams, format: z.literal("json").optional() } },
         context.req.query(),
         zone,
         now(),

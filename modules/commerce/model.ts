@@ -24,6 +24,7 @@ import { orderDetailActivities } from "./dwd/order-detail-activity.ts";
 import { orderDetailCoupons } from "./dwd/order-detail-coupon.ts";
 import { orderStatusLog } from "./dwd/order-status.ts";
 import { paymentInfo } from "./dwd/payment.ts";
+import { refunds } from "./dwd/refund.ts";
 import { refundPayments } from "./dwd/refund-payment.ts";
 
 // The tables that no cube reads. Those that one does are stored without being named.
@@ -37,6 +38,9 @@ const details = [
   paymentInfo,
   refundPayments,
 ];
+
+/** All that goes when a shop archives an order: give these to `extend` as `keepDeleted`. */
+export const orderTables = [...details, refunds];
 
 /** The warehouse of a shop with gmall's schema and app log. */
 export const commerce = model({

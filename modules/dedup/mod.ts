@@ -2,3 +2,4 @@
 export * from "./keep-one.ts";
 export * from "./provenance.ts";
 export * from "./reconciler.ts";
+export * from "./summary.ts";

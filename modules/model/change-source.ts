@@ -1,7 +1,7 @@
-import { type Columns, id, type Row, type RowOf } from "./column.ts";
+import { type Columns, id, type Row, type RowOf, type Value } from "./column.ts";
 import { checkName, ModelError, pick } from "./errors.ts";
 import type { ChangeSourceSpec, SourceTableNode, SourceTableSpec } from "./node.ts";
-import { listOf, type Merged, type Name, typesOf } from "./picks.ts";
+import { listOf, type Merged, type Name, type Nullable, type Picked, typesOf } from "./picks.ts";
 import { Stream } from "./stream.ts";
 
 /** What `history` adds. A version is valid from `valid_from`, inclusive, to `valid_to`, which is null for the last. */
@@ -36,6 +36,18 @@ export class SourceTable<R extends Row> extends Stream<R> {
   /** Every row that ever existed, as it last stood. */
   keepDeleted(): Stream<R> {
     return new Stream(viewOf(this.spec, "keepDeleted"));
+  }
+
+  /** As `keepDeleted`, and adds the value that each of these columns had before its latest change, or null. */
+  withPrevious<const P extends Record<string, Name<R>>>(picks: P): Stream<Merged<R, Nullable<Picked<R, P>>>> {
+    const take = Object.entries(picks).map(([name, column]) => {
+      const compute = (versions: Row[], row: Row): Value =>
+        versions.findLast((version) => version[column] !== row[column])?.[column] ?? null;
+      return [name, { type: pick(this.columns, column, `withPrevious of ${this.spec.name}`), compute }];
+    });
+    const source = new SourceTable<Row>(this.spec);
+    const options = { by: this.spec.key, take: Object.fromEntries(take) };
+    return new Stream(source.keepDeleted().gather(source.history(), options).node);
   }
 
   /** A row for each version of each row: a zipper table. */

@@ -1,5 +1,6 @@
 // What a model's author declares. Nothing here computes, stores or imports another module.
 export { z } from "zod";
+export { type AggregateOptions, GROUP_KEY, type GroupKey } from "./aggregate.ts";
 export * from "./bridge.ts";
 export type { Calendar } from "./calendar.ts";
 export * from "./change-source.ts";
@@ -9,12 +10,14 @@ export * from "./cube.ts";
 export * from "./enriched.ts";
 export { ModelError } from "./errors.ts";
 export * from "./event-source.ts";
+export * from "./extend.ts";
 export * from "./lineage.ts";
 export * from "./measures.ts";
 export * from "./model.ts";
 export * from "./node.ts";
 export { familyOf, keeping, type Name } from "./picks.ts";
 export * from "./query.ts";
+export { type Mapping, type Replacement, replace, withColumns } from "./replace.ts";
 export * from "./report.ts";
 export * from "./risk.ts";
 export * from "./stream.ts";

@@ -2,6 +2,7 @@ import type { Check } from "./check.ts";
 import { type Cube, checkRatios } from "./cube.ts";
 import { ModelError } from "./errors.ts";
 import { fullNameOf, inputsOf, type Node, type SourceSpec, type SourceTableSpec } from "./node.ts";
+import { probeFunctions } from "./probe.ts";
 import type { BareReport, Report } from "./report.ts";
 import type { Risk } from "./risk.ts";
 import type { TableSpec } from "./table.ts";
@@ -42,6 +43,7 @@ export function model({
   ]);
   checkRatios(cubes);
   const nodes = nodesOf(tables);
+  probeFunctions([...nodes], tables);
   const sourceTables = [...nodes].flatMap((node) => (node.kind === "sourceTable" ? [node.table] : []));
   const eventSources = [...nodes].flatMap((node) => (node.kind === "split" ? [node.source] : []));
   distinct(

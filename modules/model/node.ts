@@ -1,5 +1,6 @@
 import type { Calendar } from "./calendar.ts";
 import type { Columns, ColumnType, Computed, Row } from "./column.ts";
+import type { Measure } from "./measures.ts";
 
 /** What a step of the graph emits. */
 export interface Shape {
@@ -89,6 +90,14 @@ export interface JoinNode extends Shape {
   readonly take: Picks;
 }
 
+export interface AggregateNode extends Shape {
+  readonly kind: "aggregate";
+  readonly input: Node;
+  readonly by: readonly string[];
+  /** The first is the count. */
+  readonly totals: Readonly<Record<string, Measure>>;
+}
+
 /** Another table's rows, read by a later one. */
 export interface TableNode extends Shape {
   readonly kind: "table";
@@ -96,7 +105,8 @@ export interface TableNode extends Shape {
   readonly input: Node;
 }
 
-export type Node = SplitNode | SourceTableNode | FilterNode | SelectNode | DedupNode | JoinNode | TableNode;
+export type Node =
+  SplitNode | SourceTableNode | FilterNode | SelectNode | DedupNode | JoinNode | AggregateNode | TableNode;
 
 export interface Lookup {
   readonly dimension: TableNode;

@@ -1,3 +1,4 @@
+import { type AggregateOptions, aggregateNode, type GroupKey } from "./aggregate.ts";
 import type { Calendar } from "./calendar.ts";
 import type { Row } from "./column.ts";
 import { Enriched } from "./enriched.ts";
@@ -52,6 +53,17 @@ export class Stream<R extends Row, Carried extends Row = Record<never, never>> e
     for (const name of [...listOf(by), ...listOf(orderBy)]) pick(input.columns, name, "a dedup");
     const shape = { columns: input.columns, key: listOf(by), carried: [], events: false };
     return new Stream({ ...shape, kind: "dedup", input, orderBy: listOf(orderBy), keep });
+  }
+
+  /** One row for each value of `by`, with the count and the sums of its rows. */
+  aggregate<const By extends Name<R>, Total extends string = never>({
+    by,
+    totals,
+  }: AggregateOptions<R, By, Total>): Stream<
+    Merged<Pick<R, By>, GroupKey & Record<Total | "count", number>>,
+    GroupKey
+  > {
+    return new Stream(aggregateNode(this.node, listOf(by), { ...totals }));
   }
 
   /** Adds columns from the row of `other` that each row refers to. A row waits until there is one. */

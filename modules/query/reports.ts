@@ -45,9 +45,12 @@ export function runBareReport(
   return run(report, { ...Object.fromEntries(known), date: given[report.dateParam ?? "date"] }, parts);
 }
 
-/** An answer's rows, keyed by member name without its cube. */
+/** An answer's rows, keyed by member name without its cube, unless two cubes' members would then share a name. */
 export function shortRows({ columns, rows }: Answer): Row[] {
-  const names = Object.keys(columns).map((name) => [name.slice(name.indexOf(".") + 1), name] as const);
+  const namesakes = Map.groupBy(Object.keys(columns), (name) => name.slice(name.indexOf(".") + 1));
+  const names = [...namesakes].flatMap(([short, all]) =>
+    all.map((name) => [all.length > 1 ? name : short, name] as const),
+  );
   return rows.map(
     (row) => Object.fromEntries(names.map(([short, name]) => [short, row[name] ?? null])) as Row,
   );

@@ -1,4 +1,4 @@
-import { KeepOne, Reconciler } from "../dedup/mod.ts";
+import { KeepOne, Reconciler, Summary } from "../dedup/mod.ts";
 import { Join } from "../joins/mod.ts";
 import { type Decoded, filterStep, selectStep } from "../layering/mod.ts";
 import { inputsOf, type Model, type Node, type SourceTableSpec } from "../model/mod.ts";
@@ -65,6 +65,10 @@ export class Dataflow {
       case "dedup": {
         const keepOne = new KeepOne(node, name, state);
         return (changes) => keepOne.run(changes);
+      }
+      case "aggregate": {
+        const summary = new Summary(node, name, state, environment);
+        return (changes) => summary.run(changes);
       }
       case "join": {
         const join = new Join(node, name, state, environment);

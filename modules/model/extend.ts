@@ -1,0 +1,89 @@
+import type { Cube } from "./cube.ts";
+import { ModelError } from "./errors.ts";
+import { type Model, type ModelOptions, model } from "./model.ts";
+import { inputsOf, type Node } from "./node.ts";
+import { type Replacement, stepOf } from "./replace.ts";
+import { Table, type TableSpec } from "./table.ts";
+
+export interface ExtendOptions extends ModelOptions {
+  readonly replace?: readonly Replacement[];
+  /** Tables whose rows stay when the source deletes them, as do those of every table that they are built from. */
+  readonly keepDeleted?: readonly TableSpec[];
+}
+
+/**
+ * A model with more in it, or with other rows under its tables. Lists are added to the base's. A report takes the place
+ * of its namesake, and so does a cube, unless both are of one table: then it adds its members.
+ */
+export function extend(base: Model, { replace = [], keepDeleted = [], ...added }: ExtendOptions): Model {
+  let draft = { base, added, replace, keepDeleted };
+  for (const at of replace.keys()) {
+    const { target, from, picks } = draft.replace[at] as Replacement;
+    if (!draft.base.nodes.includes(target))
+      throw new ModelError(
+        `Cannot replace ${"name" in target ? target.name : "a stream"}: it is not in the model`,
+      );
+    // The new rows may be made from the old ones.
+    const own = target.kind === "table" ? substituted(from, [[target, target.input]]) : from;
+    draft = substituted(draft, [
+      [from, own],
+      [target, stepOf({ target, from: own, picks })],
+    ]);
+  }
+  const views = draft.keepDeleted.flatMap(({ node }) => currentViewsUnder(node));
+  draft = substituted(
+    draft,
+    views.map((view) => [view, { ...view, view: "keepDeleted" }]),
+  );
+  return model(merged(draft.base, draft.added));
+}
+
+function merged(base: Model, added: ModelOptions): ModelOptions {
+  const options: Record<string, unknown> = { ...base };
+  for (const [name, value] of Object.entries(added)) {
+    const before = options[name];
+    options[name] = Array.isArray(before) ? [...before, ...value] : value;
+  }
+  const cubes = new Map<string, Cube>();
+  for (const cube of options.cubes as Cube[]) cubes.set(cube.name, widened(cubes.get(cube.name), cube));
+  const reports = new Map([...base.reports, ...(added.reports ?? [])].map((report) => [report.path, report]));
+  return { ...options, cubes: [...cubes.values()], reports: [...reports.values()] };
+}
+
+function widened(before: Cube | undefined, cube: Cube): Cube {
+  if (before?.table !== cube.table) return cube;
+  const both = <Part extends "dimensions" | "measures" | "bridges" | "hierarchies" | "where">(
+    part: Part,
+  ): Cube[Part] => ({ ...before[part], ...cube[part] });
+  return {
+    ...before,
+    dimensions: both("dimensions"),
+    measures: both("measures"),
+    bridges: both("bridges"),
+    hierarchies: both("hierarchies"),
+    where: both("where"),
+  };
+}
+
+function currentViewsUnder(node: Node): Node[] {
+  return node.kind === "sourceTable" && node.view === "current"
+    ? [node]
+    : inputsOf(node).flatMap(currentViewsUnder);
+}
+
+/** Copies just the declarations that lead to one of these steps, so that whatever was shared still is. */
+function substituted<T>(root: T, swaps: readonly (readonly [Node, object])[]): T {
+  const copies = new Map<unknown, unknown>(swaps);
+  const copy = (value: unknown): unknown => {
+    if (typeof value !== "object" || value === null) return value;
+    const prototype = Object.getPrototypeOf(value);
+    if (![Object.prototype, Array.prototype, Table.prototype].includes(prototype)) return value;
+    return copies.getOrInsertComputed(value, () => {
+      const changed = Object.entries(value).filter(([, part]) => !Object.is(copy(part), part));
+      if (changed.length === 0) return value;
+      const parts = Object.fromEntries(changed.map(([name, part]) => [name, copy(part)]));
+      return Object.assign(Array.isArray(value) ? [] : Object.create(prototype), value, parts);
+    });
+  };
+  return copy(root) as T;
+}

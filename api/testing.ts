@@ -2,7 +2,8 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fullNameOf, type Model, type Query } from "../modules/model/mod.ts";
+import { type Arrival, type Layout, layoutOf, slicesOfBody } from "../modules/ingestion/mod.ts";
+import { fullNameOf, type Model, type Query, type SourceTableSpec } from "../modules/model/mod.ts";
 import { jsonRows, parseQuery, spanOf, suggest, wholeTable } from "../modules/query/mod.ts";
 import { askAcross } from "../modules/runtime/mod.ts";
 import { readSettings } from "./settings/settings.ts";
@@ -44,13 +45,15 @@ export class TestDriver implements AsyncDisposable {
 
   /** Sends records as they are: events, or messages of Maxwell, Canal or Debezium. */
   async send(source: string, records: readonly object[]): Promise<void> {
-    const { intake, parts } = this.warehouse;
-    const { name } = named("source", source, parts.model.sources, (known) => [known.name]);
-    const body = records.map((record) => JSON.stringify(record)).join("\n");
-    const request = new Request("http://localhost/", { method: "POST", body });
-    const { errors } = await intake.take({ source: name, receivedMs: parts.now(), snapshot: null }, request);
-    await this.warehouse.settled();
-    if (errors[0]) throw new Error(`Record ${errors[0].line} was refused. ${errors[0].reason}`);
+    const { name } = named("source", source, this.warehouse.parts.model.sources, (known) => [known.name]);
+    await this.#take({ source: name, snapshot: null }, records, null);
+  }
+
+  /** Loads bare rows, or the text of a CSV file, as a snapshot. A table with no key takes nothing else. */
+  async load(name: string, rows: readonly object[] | string, options?: ChangeOptions): Promise<void> {
+    const table = this.#sourceTable(name);
+    const snapshot = { table: table.name, asOfMs: this.#timeOf(options) };
+    await this.#take({ source: table.source.name, snapshot }, rows, layoutOf(table));
   }
 
   /** Rows have the source table's own fields. */
@@ -99,28 +102,42 @@ export class TestDriver implements AsyncDisposable {
     return this.held.disposeAsync();
   }
 
-  async #change(
-    type: string,
-    name: string,
-    rows: readonly object[],
-    { at }: ChangeOptions = {},
-  ): Promise<void> {
-    const { model, zone } = this.warehouse.parts;
-    const table = named("source table", name, model.sourceTables, (known) => [known.name, fullNameOf(known)]);
-    const timeMs = at === undefined ? this.#latestMs + 1000 : spanOf(at, zone)?.fromMs;
-    if (timeMs === undefined) throw new Error(`at must be a time such as 2024-03-05 12:00, got "${at}"`);
-    this.#latestMs = Math.max(this.#latestMs, timeMs);
-    const envelope = {
-      database: "test",
-      table: table.name,
-      type,
-      ts: Math.floor(timeMs / 1000),
-      commit: true,
-    };
+  async #change(type: string, name: string, rows: readonly object[], options?: ChangeOptions): Promise<void> {
+    const table = this.#sourceTable(name);
+    const ts = Math.floor(this.#timeOf(options) / 1000);
+    const envelope = { database: "test", table: table.name, type, ts, commit: true };
     await this.send(
       table.source.name,
       rows.map((data) => ({ ...envelope, xid: ++this.#transactions, data })),
     );
+  }
+
+  async #take(
+    arrival: Omit<Arrival, "receivedMs">,
+    records: readonly object[] | string,
+    layout: Layout | null,
+  ): Promise<void> {
+    const { intake, parts } = this.warehouse;
+    const body =
+      typeof records === "string" ? records : records.map((record) => JSON.stringify(record)).join("\n");
+    const request = new Request("http://localhost/", { method: "POST", body });
+    const { errors } = await intake.take({ ...arrival, receivedMs: parts.now() }, request, (bytes) =>
+      slicesOfBody(bytes, layout, {}),
+    );
+    await this.warehouse.settled();
+    if (errors[0]) throw new Error(`Line ${errors[0].line} was refused. ${errors[0].reason}`);
+  }
+
+  #sourceTable(name: string): SourceTableSpec {
+    const { sourceTables } = this.warehouse.parts.model;
+    return named("source table", name, sourceTables, (known) => [known.name, fullNameOf(known)]);
+  }
+
+  #timeOf({ at }: ChangeOptions = {}): number {
+    const timeMs = at === undefined ? this.#latestMs + 1000 : spanOf(at, this.warehouse.parts.zone)?.fromMs;
+    if (timeMs === undefined) throw new Error(`at must be a time such as 2024-03-05 12:00, got "${at}"`);
+    this.#latestMs = Math.max(this.#latestMs, timeMs);
+    return timeMs;
   }
 }
 

@@ -12,7 +12,7 @@ export interface ExtendOptions extends ModelOptions {
 }
 
 /**
- * A model with more in it, or with other rows under its tables. Lists are added to the base's. A report takes the place
+ * A model with more in it, or with other rows under its tables. Lists are added to the base's. A report or a check takes the place
  * of its namesake, and so does a cube, unless both are of one table: then it adds its members.
  */
 export function extend(base: Model, { replace = [], keepDeleted = [], ...added }: ExtendOptions): Model {
@@ -46,8 +46,13 @@ function merged(base: Model, added: ModelOptions): ModelOptions {
   }
   const cubes = new Map<string, Cube>();
   for (const cube of options.cubes as Cube[]) cubes.set(cube.name, widened(cubes.get(cube.name), cube));
-  const reports = new Map([...base.reports, ...(added.reports ?? [])].map((report) => [report.path, report]));
-  return { ...options, cubes: [...cubes.values()], reports: [...reports.values()] };
+  const { reports, checks } = options as Required<ModelOptions>;
+  return {
+    ...options,
+    cubes: [...cubes.values()],
+    reports: [...new Map(reports.map((report) => [report.path, report])).values()],
+    checks: [...new Map(checks.map((check) => [check.name, check])).values()],
+  };
 }
 
 function widened(before: Cube | undefined, cube: Cube): Cube {

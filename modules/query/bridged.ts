@@ -79,6 +79,7 @@ export function readBridged(plan: Plan, { bridge, name, where }: Crossing): Read
       }
     }
     for (const { row } of groups.values()) yield row;
+    if (groups.size + plan.fields.length === 0) yield {};
   }
   return { plans: [facts, links], rows };
 }

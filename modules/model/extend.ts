@@ -39,20 +39,21 @@ export function extend(base: Model, { replace = [], keepDeleted = [], ...added }
 }
 
 function merged(base: Model, added: ModelOptions): ModelOptions {
-  const options: Record<string, unknown> = { ...base };
-  for (const [name, value] of Object.entries(added)) {
-    const before = options[name];
-    options[name] = Array.isArray(before) ? [...before, ...value] : value;
-  }
-  const cubes = new Map<string, Cube>();
-  for (const cube of options.cubes as Cube[]) cubes.set(cube.name, widened(cubes.get(cube.name), cube));
-  const { reports, checks } = options as Required<ModelOptions>;
+  const cubes = new Map(base.cubes.map((cube) => [cube.name, cube]));
+  for (const cube of added.cubes ?? []) cubes.set(cube.name, widened(cubes.get(cube.name), cube));
   return {
-    ...options,
+    ...base,
+    ...added,
+    tables: [...base.tables, ...(added.tables ?? [])],
     cubes: [...cubes.values()],
-    reports: [...new Map(reports.map((report) => [report.path, report])).values()],
-    checks: [...new Map(checks.map((check) => [check.name, check])).values()],
+    reports: overlaid(base.reports, added.reports, "path"),
+    bareReports: overlaid(base.bareReports, added.bareReports, "path"),
+    checks: overlaid(base.checks, added.checks, "name"),
   };
+}
+
+function overlaid<T>(base: readonly T[], added: readonly T[] | undefined, name: keyof T): T[] {
+  return [...base.filter((item) => !added?.some((own) => own[name] === item[name])), ...(added ?? [])];
 }
 
 function widened(before: Cube | undefined, cube: Cube): Cube {

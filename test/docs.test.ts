@@ -29,6 +29,12 @@ test("the API page's queries are answered", async () => {
   expect(await Promise.all(queries.map(shop.query))).toEqual([[], []]);
 });
 
+test("the kit page's queries are answered", async () => {
+  await using shop = await openWarehouse();
+  const queries = blocks("docs/kit.md", "json").map((code) => JSON.parse(code));
+  expect(await Promise.all(queries.map(shop.query))).toEqual([[], [], [], []]);
+});
+
 test("the models page's model runs", async () => {
   using folder = scratchFolder();
   const path = join(folder.path, "model.ts");

@@ -61,8 +61,8 @@ async function draftOf(origin: Origin, timezone: string): Promise<Omit<Draft, "c
   const key = await keyOf(origin, columns, trial);
   const hasCube = !stated || key.length > 0;
   if (!hasCube) notes.push("It has no cube: a database's table needs a key, and one that is not personal");
-  for (const column of columns) if (!key.includes(column) || key.length > 1) column.type = cheapest(column);
   const derived = columns.flatMap((column) => derivedFrom(column, nameOf));
+  for (const column of columns) if (!key.includes(column) || key.length > 1) column.type = cheapest(column);
   const stored = [...columns, ...derived.map(({ of, ...own }) => ({ ...of, ...own }))];
   const time = likelyTime(stored.filter(({ type }) => type !== "date"));
   if (time && snakeCase(time.from) === "time" && columns.includes(time)) time.name = "time";

@@ -4,3 +4,4 @@ import "./shop.ts";
 import "./verify.ts";
 import "./values.ts";
 import "./changes.ts";
+import "./init.ts";

@@ -80,6 +80,11 @@ export async function fitted(
   return fitted(columns, trial, note);
 }
 
+/** Workbooks count days from 1900 or from 1904, and a CSV does not say which. */
+export function isDayCount({ from, field: { sizes, values } }: DraftColumn): boolean {
+  return isTimeName(from) && values > 0 && sizes.least >= 20_000 && sizes.greatest < 70_000;
+}
+
 /** A number with more digits than a decimal holds is kept as text, and summed rounded. Epoch seconds become a time. */
 export function derivedFrom(of: DraftColumn, nameOf: (wanted: string) => string): Derived[] {
   const { sizes, profile } = of.field;

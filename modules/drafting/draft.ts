@@ -1,6 +1,6 @@
 import { columnOf, snakeCase } from "../routing/mod.ts";
 import type { Derived, DraftColumn } from "./columns.ts";
-import { derivedFrom, fitted, likelyTime, namer, whyUnreadable } from "./columns.ts";
+import { derivedFrom, fitted, isDayCount, likelyTime, namer, whyUnreadable } from "./columns.ts";
 import { keysToTry } from "./keys.ts";
 import { DraftError, type Origin } from "./origins/origin.ts";
 import { secrecyOf } from "./personal.ts";
@@ -57,6 +57,8 @@ async function draftOf(origin: Origin, timezone: string): Promise<Omit<Draft, "c
   const placing = likelyTime(guessed);
   if (placing?.type === "date") placing.type = "time";
   const columns = await fitted(guessed, trial, (note) => notes.push(note));
+  for (const { name } of columns.filter(isDayCount))
+    notes.push(`${name} may be a spreadsheet's count of days: if so, format it as dates and save it again`);
 
   const key = await keyOf(origin, columns, trial);
   const hasCube = !stated || key.length > 0;

@@ -7,6 +7,7 @@ import {
   type PlanRunner,
   QUERY_BYTES_MAX,
   querySchema,
+  withDeadline,
 } from "../../modules/query/mod.ts";
 import { Across, type Warehouse } from "../../modules/runtime/mod.ts";
 import { endpoint } from "./endpoint.ts";
@@ -40,7 +41,8 @@ export function explainRoutes(warehouse: Warehouse, sink: string): Hono {
     merged: boolean,
   ): Promise<Response> => {
     const queries: Explanation["queries"] = [];
-    for (const plan of plans) queries.push(await explained(plan, across, context.req.raw.signal));
+    for (const plan of plans)
+      queries.push(await withDeadline(context.req.raw.signal, (signal) => explained(plan, across, signal)));
     return context.json({ sink, merged, queries } satisfies Explanation);
   };
   return new Hono()

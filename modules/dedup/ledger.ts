@@ -36,7 +36,8 @@ export class LedgerRules {
 
   /** Puts a step in its place, unless it is a repeat. */
   add(ledger: Step[], step: Step): void {
-    const end = ledger.findLastIndex((other) => compareSteps(other, step) <= 0) + 1;
+    let end = ledger.length;
+    while (end > 0 && compareSteps(ledger[end - 1] as Step, step) > 0) end--;
     for (let at = end - 1; at >= 0; at--) {
       const other = ledger[at];
       if (other === undefined || compareSteps(other, step) !== 0) break;
@@ -51,7 +52,8 @@ export class LedgerRules {
       if (!happensAgain(step, moment)) return;
       break;
     }
-    ledger.splice(end, 0, step);
+    if (end === ledger.length) ledger.push(step);
+    else ledger.splice(end, 0, step);
   }
 
   standing(ledger: readonly Step[]): Standing {
@@ -61,7 +63,7 @@ export class LedgerRules {
 
   after(before: Standing | undefined, moment: readonly Step[]): Standing {
     const { row, exists, readAtSecond } = before ?? this.#never;
-    const [first] = moment;
+    const first = moment[0];
     if (first === undefined) return { row, exists };
     if (moment.length === 1) {
       if (first.operation === "snapshot")

@@ -4,7 +4,7 @@
 // Frees: steps that later ones have made irrelevant.
 import type { Step, TableInput } from "../layering/mod.ts";
 import { fullNameOf, type Row, type SourceTableNode, type SourceTableSpec } from "../model/mod.ts";
-import { type Change, emit, type SameRow, sameIn } from "../rows/mod.ts";
+import { type Change, emit, type Finder, type SameRow, sameIn } from "../rows/mod.ts";
 import type { Cell, Space, State } from "../state/mod.ts";
 import { Bootstraps } from "./bootstraps.ts";
 import { LedgerRules } from "./ledger.ts";
@@ -15,6 +15,8 @@ interface View {
   readonly node: SourceTableNode;
   readonly same: SameRow;
 }
+
+const NO_STEPS: readonly Step[] = [];
 
 export class Reconciler {
   readonly #views: readonly View[];
@@ -36,44 +38,50 @@ export class Reconciler {
   async run({ steps, markers }: TableInput): Promise<Map<SourceTableNode, Change[]>> {
     const before = new Map<Cell<Step[]>, readonly Step[]>();
     const open = (cell: Cell<Step[]>): Step[] => {
-      if (!before.has(cell)) {
-        before.set(cell, cell.value ?? []);
-        cell.value = this.#bootstraps.redate(cell.value ?? []);
-      }
-      return cell.value ?? [];
+      if (cell.value && before.has(cell)) return cell.value;
+      before.set(cell, cell.value ?? NO_STEPS);
+      cell.value = cell.value ? this.#bootstraps.redate(cell.value) : [];
+      return cell.value;
     };
 
     for (const cell of await this.#ledgers.fetch(this.#bootstraps.learn(markers))) open(cell);
     const cells = await this.#ledgers.fetch(steps.map(({ key }) => key));
     const origins = await this.#ledgers.fetch(steps.map(({ movedFrom }) => movedFrom));
     steps.forEach(({ step }, at) => {
-      const [cell, origin] = [cells[at], origins[at]];
+      const origin = origins[at];
       const whole = origin ? this.#rules.complete(step, origin.value ?? []) : step;
-      if (cell) this.#rules.add(open(cell), this.#bootstraps.date(whole));
+      this.#rules.add(open(cells[at] as Cell<Step[]>), this.#bootstraps.date(whole));
     });
 
-    for (const cell of before.keys()) {
-      const ledger = open(cell);
+    before.forEach((_, cell) => {
+      const ledger = cell.value as Step[];
       if (ledger.length > 1) this.#bootstraps.watch(cell.key, ledger, this.#rules.same);
       this.#ledgers.set(cell, this.#keepsHistory ? this.#rules.trimIdle(ledger) : this.#rules.trim(ledger));
-    }
+    });
     return new Map(this.#views.map((view) => [view.node, this.#changesIn(view, before)]));
+  }
+
+  /** Null for a view whose key is not the table's. */
+  finder(node: SourceTableNode): Finder | null {
+    if (node.view === "history") return null;
+    return async (keys) => (await this.#ledgers.peek(keys)).map((cell) => this.#rowIn(node, cell?.value));
   }
 
   #changesIn({ node, same }: View, before: ReadonlyMap<Cell<Step[]>, readonly Step[]>): Change[] {
     const changes: Change[] = [];
-    for (const [cell, earlier] of before) {
-      const [was, is] = [this.#rowsIn(node, earlier), this.#rowsIn(node, cell.value ?? [])];
-      for (let at = 0; at < Math.max(was.length, is.length); at++)
-        emit(changes, was[at] ?? null, is[at] ?? null, same);
-    }
+    before.forEach((earlier, { value: ledger = [] }) => {
+      if (node.view === "history") {
+        const [was, is] = [versionsOf(earlier, this.#rules), versionsOf(ledger, this.#rules)];
+        for (let at = 0; at < Math.max(was.length, is.length); at++)
+          emit(changes, was[at] ?? null, is[at] ?? null, same);
+      } else emit(changes, this.#rowIn(node, earlier), this.#rowIn(node, ledger), same);
+    });
     return changes;
   }
 
-  #rowsIn({ view }: SourceTableNode, ledger: readonly Step[]): Row[] {
-    if (ledger.length === 0) return [];
-    if (view === "history") return versionsOf(ledger, this.#rules);
+  #rowIn({ view }: SourceTableNode, ledger: readonly Step[] = NO_STEPS): Row | null {
+    if (ledger.length === 0) return null;
     const { row, exists } = this.#rules.standing(ledger);
-    return exists || view === "keepDeleted" ? [row] : [];
+    return exists || view === "keepDeleted" ? row : null;
   }
 }

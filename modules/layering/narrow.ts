@@ -4,13 +4,18 @@ import {
   type Change,
   type Environment,
   emit,
+  type Finder,
   generate,
   objectSource,
   pickSources,
   sameIn,
 } from "../rows/mod.ts";
 
-export type NarrowStep = (changes: readonly Change[]) => Change[];
+export interface NarrowStep {
+  run(changes: readonly Change[]): readonly Change[];
+  /** This step's rows, given its input's. */
+  finder(findInput: Finder): Finder;
+}
 
 /** A row that starts or stops passing becomes an insert or a delete. */
 export function filterStep({ test }: FilterNode, { calendar, fault }: Environment): NarrowStep {
@@ -36,9 +41,17 @@ export function selectStep(picks: Picks, environment: Environment): NarrowStep {
 }
 
 function mapRows(map: (row: Row) => Row | null, same: (a: Row, b: Row) => boolean): NarrowStep {
-  return (changes) => {
-    const mapped: Change[] = [];
-    for (const { before, after } of changes) emit(mapped, before && map(before), after && map(after), same);
-    return mapped;
+  // Generated, so that each step's own function is inlined in its loop.
+  const run = generate<NarrowStep["run"]>(
+    `(changes) => {
+      const mapped = [];
+      for (const { before, after } of changes) emit(mapped, before && map(before), after && map(after), same);
+      return mapped;
+    }`,
+    { emit, map, same },
+  );
+  return {
+    run,
+    finder: (findInput) => async (keys) => (await findInput(keys)).map((row) => row && map(row)),
   };
 }

@@ -10,6 +10,9 @@ export interface Change {
   readonly after: Row | null;
 }
 
+/** A step's rows by key, as they stand once the batch has passed that step. Calls must not overlap. */
+export type Finder = (keys: readonly string[]) => Promise<(Row | null)[]>;
+
 export type SameRow = (a: Row, b: Row) => boolean;
 
 /** Adds a change to `changes`, unless nothing changed. */

@@ -1,8 +1,8 @@
 import { KeepOne, Reconciler, Summary } from "../dedup/mod.ts";
-import { Join } from "../joins/mod.ts";
-import { type Decoded, filterStep, selectStep } from "../layering/mod.ts";
-import { inputsOf, type Model, type Node, type SourceTableSpec } from "../model/mod.ts";
-import type { Change, Environment } from "../rows/mod.ts";
+import { copiedParents, foundParents, Gather, Join } from "../joins/mod.ts";
+import { type Decoded, filterStep, type NarrowStep, selectStep } from "../layering/mod.ts";
+import { inputsOf, type JoinNode, type Model, type Node, type SourceTableSpec } from "../model/mod.ts";
+import type { Change, Environment, Finder } from "../rows/mod.ts";
 import type { State } from "../state/mod.ts";
 
 /** Each step's changes in one batch. A step that is not here had none. */
@@ -21,11 +21,15 @@ export class Dataflow {
   readonly joins: Join[] = [];
   readonly #reconcilers = new Map<SourceTableSpec, Reconciler>();
   readonly #operators = new Map<Node, Operator>();
+  /** For the steps whose rows can be found again by key, so that a join need not keep a copy of them. */
+  readonly #finders = new Map<Node, Finder | null>();
 
   constructor(model: Model, state: State, environment: Environment) {
     const views = model.nodes.filter((node) => node.kind === "sourceTable");
     for (const [table, nodes] of Map.groupBy(views, (node) => node.table)) {
-      this.#reconcilers.set(table, new Reconciler(table, nodes, state));
+      const reconciler = new Reconciler(table, nodes, state);
+      this.#reconcilers.set(table, reconciler);
+      for (const node of nodes) this.#finders.set(node, reconciler.finder(node));
     }
     model.nodes.forEach((node, at) => {
       const operator = this.#operatorFor(node, `${node.kind}${at}`, state, environment);
@@ -57,11 +61,11 @@ export class Dataflow {
   #operatorFor(node: Node, name: string, state: State, environment: Environment): Operator | null {
     switch (node.kind) {
       case "filter":
-        return filterStep(node, environment);
+        return this.#narrow(node, filterStep(node, environment));
       case "select":
-        return selectStep(node.picks, environment);
+        return this.#narrow(node, selectStep(node.picks, environment));
       case "table":
-        return (changes) => changes;
+        return this.#narrow(node, { run: (changes) => changes, finder: (find) => find });
       case "dedup": {
         const keepOne = new KeepOne(node, name, state);
         return (changes) => keepOne.run(changes);
@@ -70,13 +74,26 @@ export class Dataflow {
         const summary = new Summary(node, name, state, environment);
         return (changes) => summary.run(changes);
       }
-      case "join": {
-        const join = new Join(node, name, state, environment);
-        this.joins.push(join);
-        return (left, right) => join.run(left, right);
-      }
+      case "join":
+        return this.#join(node, name, state, environment);
       default:
         return null;
     }
+  }
+
+  #narrow(node: Node & { readonly input: Node }, step: NarrowStep): Operator {
+    const findInput = this.#finders.get(node.input);
+    if (findInput) this.#finders.set(node, step.finder(findInput));
+    return step.run;
+  }
+
+  #join(node: JoinNode, name: string, state: State, environment: Environment): Operator {
+    const parent = node.mode === "gather" ? node.input : node.other;
+    const find = this.#finders.get(parent);
+    const parents = find ? foundParents(find) : copiedParents(parent, `${name}/parents`, state);
+    const operator = new (node.mode === "gather" ? Gather : Join)(node, parents, name, state, environment);
+    if (operator instanceof Join) this.joins.push(operator);
+    else this.#finders.set(node, operator.find);
+    return (input, other) => operator.run(input, other);
   }
 }

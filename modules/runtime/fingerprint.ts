@@ -5,7 +5,7 @@ import { hashText } from "../rows/mod.ts";
 import { DEAD_LETTERS } from "./dead-letters.ts";
 
 /** Raise it when the same model and log would give other rows or other state. Every warehouse is then rebuilt. */
-export const ENGINE_REVISION = 1;
+export const ENGINE_REVISION = 2;
 
 interface Digest {
   readonly hash: string;

@@ -65,9 +65,7 @@ export class Pipeline {
   /** For each table with joins, how many rows wait for a partner. */
   get waitingRows(): Record<string, number> {
     const waitingIn = (node: Node): number[] => [
-      ...this.#dataflow.joins.flatMap((join) =>
-        join.node === node && join.node.mode !== "gather" ? join.waiting : [],
-      ),
+      ...this.#dataflow.joins.flatMap((join) => (join.node === node ? join.waiting : [])),
       ...(node.kind === "table" ? [] : inputsOf(node).flatMap(waitingIn)),
     ];
     const counts = this.#enrichers.map(({ table }) => [table.name, waitingIn(table.node.input)] as const);

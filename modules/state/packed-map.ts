@@ -47,6 +47,7 @@ export class PackedMap {
 
   /** Undefined if the key is not here. */
   get(key: string): unknown {
+    if (this.#size === 0) return undefined;
     const address = this.#slots[this.#slotOf(key, hashOf(key)) + 1] as number;
     if (address === 0) return undefined;
     const { words, bytes } = this.#pageAt(address);

@@ -51,11 +51,13 @@ export class Space<T> {
   /** A cell for each key, with at most one read of the store. Fetches of one space must not overlap. */
   fetch(keys: readonly string[]): Promise<Cell<T>[]>;
   fetch(keys: readonly (string | null)[]): Promise<(Cell<T> | null)[]>;
-  async fetch(keys: readonly (string | null)[]): Promise<(Cell<T> | null)[]> {
-    const cold: Cell<T>[] = [];
-    const cells = this.#cellsOf(keys, cold);
-    if (cold.length > 0) await this.#load(cold);
-    return cells;
+  fetch(keys: readonly (string | null)[]): Promise<(Cell<T> | null)[]> {
+    return this.#cellsOf(keys, true);
+  }
+
+  /** As `fetch`, but null for a key that is known to have no cell, which is far cheaper than making one. */
+  peek(keys: readonly (string | null)[]): Promise<(Cell<T> | null)[]> {
+    return this.#cellsOf(keys, false);
   }
 
   /** Changes a cell. Call it too after changing its value in place. */
@@ -86,30 +88,33 @@ export class Space<T> {
     this.#openBefore.clear();
   }
 
-  #cellsOf(keys: readonly (string | null)[], cold: Cell<T>[]): (Cell<T> | null)[] {
-    const cells: (Cell<T> | null)[] = [];
-    for (const key of keys)
-      cells.push(key === null ? null : (this.#open.get(key) ?? this.#openCell(key, cold)));
+  async #cellsOf(keys: readonly (string | null)[], makes: boolean): Promise<(Cell<T> | null)[]> {
+    const cold: Cell<T>[] = [];
+    const cells = keys.map((key) =>
+      key === null ? null : (this.#open.get(key) ?? this.#openCell(key, makes, cold)),
+    );
+    if (cold.length > 0) await this.#load(cold);
     return cells;
   }
 
-  #openCell(key: string, cold: Cell<T>[]): Cell<T> {
-    const cell = this.#openBefore.get(key) ?? this.#unpackCell(key, cold);
+  #openCell(key: string, makes: boolean, cold: Cell<T>[]): Cell<T> | null {
+    const cell =
+      this.#openBefore.get(key) ?? this.#unpackCell(key, cold) ?? (makes ? new Cell<T>(key) : null);
+    if (cell === null) return null;
     cell.round = this.#round;
     this.#open.set(key, cell);
     return cell;
   }
 
-  #unpackCell(key: string, cold: Cell<T>[]): Cell<T> {
-    const cell = new Cell<T>(key);
+  #unpackCell(key: string, cold: Cell<T>[]): Cell<T> | null {
     let packed = this.#young.get(key);
-    if (packed === undefined) {
-      packed = this.#old.get(key);
-      const isCold = packed === undefined && compareIds(key, this.#greatestCold) <= 0;
-      if (isCold) cold.push(cell);
-      if (isCold || packed !== undefined) cell.due = "caching";
-    }
-    if (packed !== undefined && packed !== null) cell.value = this.packing.unpack(packed);
+    const isYoung = packed !== undefined;
+    if (!isYoung) packed = this.#old.get(key);
+    if (packed === undefined && compareIds(key, this.#greatestCold) > 0) return null;
+    const cell = new Cell<T>(key);
+    if (!isYoung) cell.due = "caching";
+    if (packed === undefined) cold.push(cell);
+    else if (packed !== null) cell.value = this.packing.unpack(packed);
     return cell;
   }
 

@@ -16,7 +16,7 @@ interface Root {
  * checkpoint takes them, so a key that changes many times in between is written once.
  */
 export class State {
-  readonly #spaces: Omit<Space<unknown>, "fetch" | "set">[] = [];
+  readonly #spaces: Omit<Space<unknown>, "fetch" | "peek" | "set">[] = [];
 
   private constructor(
     private readonly store: StateStore,

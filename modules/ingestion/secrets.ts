@@ -1,36 +1,47 @@
 import type { SourceSpec } from "../model/mod.ts";
 import { isObject, type JsonObject } from "./json.ts";
 
-const IMAGES = ["data", "old", "before", "after"];
-
 /** Stands in a masked text for what was taken out. */
 export const REMOVED = '"(removed)"';
 
+/** Senders choose the names of tables and columns, so only this many, and only short ones, are remembered. */
+const REMEMBERED = { namesMax: 2000, lengthMax: 64 };
+
+/** Null where there are no secrets. */
+type IsSecret = ((column: string) => boolean) | null;
+
 /** Takes a source's secret columns out of its records, before anything is stored. */
 export class Secrets {
-  readonly #everywhere: ReadonlySet<string>;
-  readonly #byTable: { readonly tables: RegExp; readonly columns: ReadonlySet<string> }[] = [];
+  readonly #everywhere: IsSecret;
+  readonly #of: (table: string) => IsSecret;
 
   constructor({ secrets }: Pick<SourceSpec, "secrets">) {
-    const names = secrets.map((secret) => secret.toLowerCase().split(/\.(.*)/s, 2));
-    this.#everywhere = new Set(names.flatMap((parts) => (parts.length === 1 ? parts : [])));
-    const qualified = names.filter((parts) => parts.length > 1);
-    for (const [table = "", own] of Map.groupBy(qualified, ([name]) => name)) {
-      const tables = new RegExp(`^${table.split("*").map(RegExp.escape).join(".*")}$`, "i");
-      this.#byTable.push({
-        tables,
-        columns: new Set([...this.#everywhere, ...own.map(([, column = ""]) => column)]),
+    const names = secrets.map((secret) => secret.toLowerCase().split("."));
+    const everywhere = names.flatMap((parts) => (parts.length === 1 ? parts : []));
+    const qualified = names.flatMap(([table = "", column]) =>
+      column === undefined
+        ? []
+        : { tables: new RegExp(`^${table.split("*").map(RegExp.escape).join(".*")}$`, "i"), column },
+    );
+    const tests = new Map<string, IsSecret>();
+    const testWith = (own: readonly string[]): IsSecret =>
+      tests.getOrInsertComputed(own.join("."), () => {
+        const columns = new Set([...everywhere, ...own]);
+        return columns.size === 0 ? null : remembering((column) => columns.has(column.toLowerCase()));
       });
-    }
+    this.#everywhere = testWith([]);
+    this.#of = remembering((table) =>
+      testWith(qualified.flatMap(({ tables, column }) => (tables.test(table) ? column : []))),
+    );
   }
 
   covers(table: string, column: string): boolean {
-    return this.#of(table).has(column.toLowerCase());
+    return this.#of(table)?.(column) ?? false;
   }
 
   /** Each `remove` method changes the record in place, at any depth, and says whether there was anything to remove. */
   removeFromEvent(event: unknown): boolean {
-    return this.#everywhere.size > 0 && removeColumns(event, this.#everywhere);
+    return removeColumns(event, this.#everywhere);
   }
 
   removeFromRow(row: unknown, table: string): boolean {
@@ -39,23 +50,26 @@ export class Secrets {
 
   removeFromEnvelope(envelope: JsonObject, table: string): boolean {
     const secrets = this.#of(table);
-    if (secrets.size === 0) return false;
+    if (secrets === null) return false;
+    const { data, old, before, after, source, query, sql } = envelope;
     // Each tool can attach the SQL statement, values and all.
-    let removed = removeField(envelope, "query");
-    if (envelope.isDdl !== true) removed = removeField(envelope, "sql") || removed;
-    if (isObject(envelope.source)) removed = removeField(envelope.source, "query") || removed;
-    for (const name of IMAGES) removed = removeColumns(envelope[name], secrets) || removed;
+    let removed = query !== undefined && removeField(envelope, "query");
+    if (sql !== undefined && envelope.isDdl !== true) removed = removeField(envelope, "sql") || removed;
+    if (isObject(source)) removed = removeField(source, "query") || removed;
+    for (const image of [data, old, before, after]) removed = removeColumns(image, secrets) || removed;
     return removed;
   }
+}
 
-  #of(table: string): ReadonlySet<string> {
-    let columns = this.#everywhere;
-    for (const own of this.#byTable) {
-      if (own.tables.test(table))
-        columns = columns === this.#everywhere ? own.columns : columns.union(own.columns);
-    }
-    return columns;
-  }
+function remembering<T>(workOut: (name: string) => T): (name: string) => T {
+  const known = new Map<string, T>();
+  return (name) => {
+    const remembered = known.get(name);
+    if (remembered !== undefined) return remembered;
+    const result = workOut(name);
+    if (known.size < REMEMBERED.namesMax && name.length <= REMEMBERED.lengthMax) known.set(name, result);
+    return result;
+  };
 }
 
 /**
@@ -74,14 +88,17 @@ export function secretMask(sources: readonly SourceSpec[]): (text: string) => st
   return (text) => text.replace(pattern, `$1${REMOVED}`);
 }
 
-function removeColumns(value: unknown, secrets: ReadonlySet<string>): boolean {
-  if (typeof value !== "object" || value === null) return false;
+function removeColumns(value: unknown, isSecret: IsSecret): boolean {
+  if (isSecret === null || typeof value !== "object" || value === null) return false;
   const object = value as JsonObject;
   let removed = false;
   for (const name in object) {
-    removed =
-      (secrets.has(name.toLowerCase()) ? removeField(object, name) : removeColumns(object[name], secrets)) ||
-      removed;
+    const inner = object[name];
+    if (inner === null) continue;
+    if (
+      isSecret(name) ? removeField(object, name) : typeof inner === "object" && removeColumns(inner, isSecret)
+    )
+      removed = true;
   }
   return removed;
 }

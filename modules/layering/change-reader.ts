@@ -41,17 +41,13 @@ export class ChangeReader implements SourceReader {
     const { snapshot } = into.arrival;
     if (snapshot) {
       const { table, asOfMs: timeMs } = snapshot;
-      const message = {
-        kind: "rows",
-        database: null,
-        table,
-        operation: "snapshot",
-        dialect: PLAIN,
-        timeMs,
-      } as const;
+      const messageOf = (row: unknown): ChangeMessage => {
+        const rows = [{ row, old: null }];
+        return { kind: "rows", database: null, table, operation: "snapshot", rows, dialect: PLAIN, timeMs };
+      };
       return {
         scrub: (row) => this.#secrets.removeFromRow(row, table),
-        read: (row) => this.#route({ ...message, rows: [{ row, old: null }] }, null, into),
+        read: (row) => this.#route(messageOf(row), null, into),
       };
     }
     return {

@@ -13,6 +13,9 @@ export interface TableInput {
 export type Tally = "received" | "skipped" | "unknown_tables" | "other_databases";
 export type Tallies = Record<Tally, Map<string, { count: number }>>;
 
+const newCounter = (): { count: number } => ({ count: 0 });
+const newInput = (): TableInput => ({ steps: [], markers: [] });
+
 /** Some records of one source, as the typed rows and steps that operators take. */
 export class Decoded {
   readonly events = new Map<SplitNode, Change[]>();
@@ -46,10 +49,10 @@ export class Decoded {
   }
 
   counter(tally: Tally, name: string): { count: number } {
-    return this.tallies[tally].getOrInsertComputed(name, () => ({ count: 0 }));
+    return this.tallies[tally].getOrInsertComputed(name, newCounter);
   }
 
   inputOf(table: SourceTableSpec): TableInput {
-    return this.tables.getOrInsertComputed(table, () => ({ steps: [], markers: [] }));
+    return this.tables.getOrInsertComputed(table, newInput);
   }
 }

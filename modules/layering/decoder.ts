@@ -55,7 +55,8 @@ export class Decoder {
 
   decode(entry: Entry): Decoded {
     const admitted = this.#admitted.get(entry);
-    if (admitted) return admitted;
+    // The entry may live on, and each collection of garbage would then go through its rows.
+    if (this.#admitted.delete(entry)) return admitted as Decoded;
     const decoded = new Decoded(entry);
     if (entry.messages) this.#readMessages(entry.messages, decoded);
     else

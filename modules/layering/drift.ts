@@ -147,6 +147,10 @@ const statedType = (type: unknown): string | null => (typeof type === "string" ?
 /** Null where a value shows nothing: digits in quotes may be text or a number, and 0 may be a zero date. */
 function typeOf(value: unknown): string | null {
   if (!value) return null;
-  if (typeof value === "string") return Number.isNaN(+value) ? "text" : null;
+  if (typeof value === "string") return mayBeNumeral(value) && !Number.isNaN(+value) ? null : "text";
   return typeof value === "object" && !isDigits(value) ? "json" : "number";
 }
+
+/** Spares most words, and dates, the conversion. */
+const mayBeNumeral = (text: string): boolean =>
+  text.charCodeAt(0) <= 57 && !(text[4] === "-" && text[7] === "-");

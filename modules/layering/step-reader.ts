@@ -15,6 +15,8 @@ export class StepReader {
   readonly #readImage: ReadImage;
   readonly #readKey: ReadImage;
   readonly #keyOf: KeyOf;
+  readonly #fillFromOld: (image: Image, old: Image) => void;
+  readonly #lacksEventTime: (image: Image) => boolean;
 
   constructor(
     readonly table: SourceTableSpec,
@@ -25,6 +27,15 @@ export class StepReader {
     this.#readImage = imageReader(table.columns, zone);
     this.#readKey = imageReader(Object.fromEntries(keyColumns), zone);
     this.#keyOf = keyOf(table.key);
+    // A tool that leaves out nulls shows a column that became one only by its old value.
+    const fills = this.#names.map(
+      (name) =>
+        `if (image.${name} === undefined && old.${name} !== undefined)
+          image.${name} = ${table.key.includes(name) ? `old.${name}` : "null"};`,
+    );
+    this.#fillFromOld = generate(`(image, old) => { ${fills.join("\n")} }`);
+    const nulls = table.eventTime.map((name) => `image.${name} === null`);
+    this.#lacksEventTime = generate(`(image) => ${nulls.join(" && ") || "false"}`);
   }
 
   /** Adds the steps of one changed row. A change of key is a delete and an insert. */
@@ -52,12 +63,7 @@ export class StepReader {
     const image = this.#readImage(row, dialect, undefined);
     const readableOld = this.#tolerantly(earlier, dialect);
     const old = readableOld ?? this.#readKey(earlier, dialect, undefined);
-    for (const name of this.#names) {
-      // A tool that leaves out nulls shows a column that became one only by its old value.
-      if (image[name] === undefined && old[name] !== undefined) {
-        image[name] = this.table.key.includes(name) ? old[name] : null;
-      }
-    }
+    this.#fillFromOld(image, old);
     this.#requireEventTime(image);
     if (this.table.key.every((name) => (old[name] ?? image[name]) === image[name])) {
       add("update", image, readableOld);
@@ -115,9 +121,10 @@ export class StepReader {
   }
 
   #requireEventTime(image: Image): void {
-    const { eventTime } = this.table;
-    if (eventTime.length === 0 || eventTime.some((name) => image[name] !== null)) return;
-    throw new BadRecord(`${this.#fields(eventTime)} must be a real time, but is missing or a zero date`);
+    if (!this.#lacksEventTime(image)) return;
+    throw new BadRecord(
+      `${this.#fields(this.table.eventTime)} must be a real time, but is missing or a zero date`,
+    );
   }
 
   #fields(names: readonly string[]): string {

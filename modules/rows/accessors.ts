@@ -13,9 +13,11 @@ export function keyOf(names: readonly string[]): KeyOf {
   const missing = names.map((name) => `row.${name} == null`).join(" || ");
   // A length before each part but the last keeps ("a", "bc") apart from ("ab", "c").
   const parts = names.map((name, index) => (index < names.length - 1 ? `sized(row.${name})` : `row.${name}`));
+  // The first part is often a day, and then the same in row after row.
+  let [last, lastSized]: [Value, string] = [null, ""];
   const sized = (value: Value): string => {
-    const part = `${value}`;
-    return `${part.length}:${part}`;
+    if (value !== last) [last, lastSized] = [value, `${`${value}`.length}:${value}`];
+    return lastSized;
   };
   return generate(`(row) => ${missing} ? null : "" + ${parts.join(" + ")}`, { sized });
 }

@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { randomInt } from "node:crypto";
-import { Packr, RESET_BUFFER_MODE, REUSE_BUFFER_MODE } from "msgpackr";
+// This entry point leaves out the native decoder of strings, which is slower than JavaScript for short values.
+import { Packr, RESET_BUFFER_MODE, REUSE_BUFFER_MODE } from "msgpackr/pack";
 import { compareIds } from "../rows/mod.ts";
 import type { StateWrite } from "./store.ts";
 
@@ -139,7 +140,7 @@ export class PackedMap {
   #noteChange(key: string, earlier: number, address: number): void {
     let index =
       earlier === 0 ? 0 : (this.#pageAt(earlier).words[(earlier & WORD_MASK) + CHANGE_INDEX] as number);
-    if (this.#changedAddresses[index] !== earlier) index = this.#changedKeys.push(key) - 1;
+    if (earlier === 0 || this.#changedAddresses[index] !== earlier) index = this.#changedKeys.push(key) - 1;
     this.#changedAddresses[index] = address;
     this.#pageAt(address).words[(address & WORD_MASK) + CHANGE_INDEX] = index;
   }

@@ -26,7 +26,7 @@ down: install
 	@exec bun infra/stack/main.ts compose-down
 
 lint: install
-	@bun --bun x biome ci --error-on-warnings . && bun --bun x tsc
+	@bun --bun x biome ci --error-on-warnings . && bun --bun x tsc && bun --bun x tsc -p api/dashboard/web
 
 format: install
 	@exec bun --bun x biome check --write .

@@ -33,6 +33,7 @@ export async function startServer(settings: Settings, model?: Model): Promise<Se
   const url = `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${listener.port}`;
   await freshet.folder.announce({ url, token: freshet.localToken });
   const close = async (): Promise<void> => {
+    for (const extension of freshet.extensions) extension.drain?.();
     await Promise.race([listener.stop(), setTimeout(DRAIN_MS, null, { ref: false })]);
     await freshet.close();
   };

@@ -25,6 +25,8 @@ export interface Extension {
   arrears?(): Arrears[];
   /** Called when Freshet serves, but not when a command opens the folder for one job. */
   start?(): void | Promise<void>;
+  /** Called as the server stops listening, to end the replies that would go on for ever. */
+  drain?(): void;
   /** Called before the warehouse closes. */
   close(): Promise<void>;
 }

@@ -1,6 +1,7 @@
 import { openBareReports } from "../http/bare-reports.ts";
 import { openCatalog } from "./catalog.ts";
 import { openChecks } from "./checks.ts";
+import { openDashboard } from "./dashboard.ts";
 import type { OpenExtension } from "./extension.ts";
 import { openFiles } from "./files.ts";
 import { openMysql } from "./mysql.ts";
@@ -18,4 +19,5 @@ export const EXTENSIONS: readonly OpenExtension[] = [
   openBareReports,
   openCatalog,
   openChecks,
+  openDashboard,
 ];

@@ -1,0 +1,93 @@
+const ANSWER_BYTES_MAX = 2 ** 22;
+const TOO_LARGE = JSON.stringify({
+  error: {
+    code: "result_too_large",
+    message: `A live answer may have at most ${ANSWER_BYTES_MAX} bytes: narrow its dates, or give it a limit`,
+  },
+});
+
+/** Asks the API, in this process. */
+export type Get = (path: string, signal: AbortSignal) => Promise<Response>;
+/** `event` is the JSON of `{path, status, body}`. */
+export type Follower = (path: string, event: string) => void;
+
+/** One path's newest answer, and those who follow it. */
+export class Topic {
+  readonly #followers = new Set<Follower>();
+  readonly #closed = new AbortController();
+  #event: string | undefined;
+  #version: string | undefined;
+  #lastCostsMs = [0, 0];
+  #answeredMs: number | undefined;
+  #changedMs: number | undefined;
+  #leftMs = 0;
+
+  constructor(
+    readonly path: string,
+    private readonly get: Get,
+    private readonly currentVersion: () => string,
+  ) {
+    void this.refresh();
+  }
+
+  get isFollowed(): boolean {
+    return this.#followers.size > 0;
+  }
+
+  get unfollowedMs(): number {
+    return this.isFollowed ? 0 : since(this.#leftMs);
+  }
+
+  /** Since the last answer, and 0 while the next is being computed. */
+  get restedMs(): number {
+    return since(this.#answeredMs);
+  }
+
+  get staleMs(): number {
+    return since(this.#changedMs);
+  }
+
+  /** The lesser of the last two, so that one hiccup does not bring a long pause. */
+  get costMs(): number {
+    return Math.min(...this.#lastCostsMs);
+  }
+
+  hasChanged(): boolean {
+    if (this.#version !== this.currentVersion()) this.#changedMs ??= performance.now();
+    return this.#changedMs !== undefined;
+  }
+
+  follow(follower: Follower, until: AbortSignal): void {
+    this.#followers.add(follower);
+    until.addEventListener("abort", () => {
+      this.#followers.delete(follower);
+      this.#leftMs = performance.now();
+    });
+    if (this.#event) follower(this.path, this.#event);
+  }
+
+  async refresh(): Promise<void> {
+    if (this.#closed.signal.aborted) return;
+    const beganMs = performance.now();
+    this.#answeredMs = undefined;
+    this.#version = this.currentVersion();
+    const response = await this.get(this.path, this.#closed.signal);
+    const text = await response.text();
+    const [status, body] =
+      Buffer.byteLength(text) > ANSWER_BYTES_MAX ? [400, TOO_LARGE] : [response.status, text];
+    const event = `{"path":${JSON.stringify(this.path)},"status":${status},"body":${body}}`;
+    if (event !== this.#event) for (const follower of this.#followers) follower(this.path, event);
+    this.#event = event;
+    this.#answeredMs = performance.now();
+    this.#changedMs = undefined;
+    // Waiting for a server that is down costs nothing, and its return changes no version.
+    if (status === 503) this.#version = undefined;
+    else this.#lastCostsMs = [since(beganMs), ...this.#lastCostsMs.slice(0, 1)];
+  }
+
+  close(): void {
+    this.#closed.abort();
+  }
+}
+
+const since = (timeMs: number | undefined): number => (timeMs === undefined ? 0 : performance.now() - timeMs);

@@ -143,7 +143,8 @@ test("what looks personal never reaches the log, and its neighbours do", async (
     "list.csv": `id,Name,E-Mail,Phone 2,收货地址,客户姓名,a,b,c,d,remark,Buyer,phone_model,email_verified,mobile,zip
 1,Ann,SECRET,SECRET,SECRET,SECRET,13812345678,+44 20 7946 0958,4111 1111 1111 1111,11010519491231002X,,Ann Lee,Pixel,true,120,01234
 2,Ann,,,,,,,,,ask ann@example.com,Ann Lee,Pixel,false,7,01235`,
-    "products.csv": "id,name,order_no\n1,Blue Widget,13812345670",
+    "products.csv":
+      "id,name,order_no,ref,c,c,iban_like,备注\n1,Blue Widget,13812345670,SO20240305000001,ann@example.com,,DE89 3704 0044 0532 0130 00,电话13812345678",
     "events.json": jsonLines({
       id: 1,
       user: { id: 5, firstName: "Ann" },
@@ -153,11 +154,11 @@ test("what looks personal never reaches the log, and its neighbours do", async (
   });
   expect(api.drafts.map((draft) => Object.keys(typesOf(draft)))).toEqual([
     ["id", "phone_model", "email_verified", "mobile", "zip"],
-    ["id", "name", "order_no"],
+    ["id", "name", "order_no", "ref"],
     ["id", "user_id"],
   ]);
   expect(api.logged).toContain("Pixel");
-  expect(api.logged).not.toMatch(/Ann|ann@|SECRET|13812345678|7946|4111|1949/);
+  expect(api.logged).not.toMatch(/Ann|ann@|SECRET|13812345678|7946|4111|1949|3704/);
 });
 
 test("a record that no model can take is reported, and decides nothing", async () => {

@@ -25,13 +25,16 @@ export interface Derived {
 const AMBIGUOUS_SCALE = 3;
 /** Leaves a sum room to grow a hundredfold within the digits that a double holds. */
 const SUM_DIGITS = 13;
+/** Times by their names, which Chinese ones have in pinyin. */
+const BEGINNING = /creat|order|invoice|purchas|^date$|^time|chuang_jian|xia_dan/;
+const LATER = /updat|modif|ship|deliver|due|expir|(^|_)end|geng_xin|fa_huo/;
 
 /** Gives out plain names, each once. Other scripts are spelled in Latin letters: 金额 is `jin_e`. */
 export function namer(reserved: readonly string[], kind: string): (wanted: string) => string {
   const taken = new Set(reserved);
   return (wanted) => {
     const name = columnName(
-      anyAscii(wanted),
+      anyAscii(wanted.replaceAll(/\p{sc=Han}/gu, " $& ")),
       taken.size - reserved.length + 1,
       (plain) => taken.has(plain),
       kind,
@@ -54,7 +57,7 @@ export function likelyTime<C extends Pick<DraftColumn, "name" | "type" | "field"
   columns: readonly C[],
 ): C | undefined {
   const rank = ({ name, field }: C): number =>
-    field.values + (/creat|chuang_jian/.test(name) ? 0.5 : /updat|modif|geng_xin/.test(name) ? -0.5 : 0);
+    field.values + (BEGINNING.test(name) ? 0.5 : 0) - (LATER.test(name) ? 0.5 : 0);
   return columns.filter(({ type }) => isTime(type) || type === "date").sort((a, b) => rank(b) - rank(a))[0];
 }
 

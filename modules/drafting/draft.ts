@@ -53,6 +53,10 @@ async function draftOf(origin: Origin, timezone: string): Promise<Omit<Draft, "c
     notes.push(`${field.name} is left out: ${obstacle ?? "it holds bytes"}`);
     return [];
   });
+  if (!stated && guessed.length + secrets.length === 0)
+    throw new DraftError(
+      `${table} has no column to read: ${notes[0]}. Its rows must be JSON Lines, or one array`,
+    );
   // Only a time can place rows, so there a date is its midnight.
   const placing = likelyTime(guessed);
   if (placing?.type === "date") placing.type = "time";

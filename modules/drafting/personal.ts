@@ -1,6 +1,7 @@
 // Which fields look as if they say who somebody is, or how to reach or impersonate them.
 import { fieldName, lettersOf } from "../ingestion/mod.ts";
 import { isMoneyName } from "../routing/mod.ts";
+import type { Shape } from "./personal-values.ts";
 import type { Field } from "./survey.ts";
 
 const PEOPLE =
@@ -26,55 +27,19 @@ const ABOUT_PEOPLE = new RegExp(`(^|_)(${PEOPLE})s?(_|$)|${PEOPLE_ZH}`);
 const A_PERSON = new RegExp(`(^|_)(${PEOPLE})$|(${PEOPLE_ZH})$`);
 /** Only people have these. */
 const OF_A_PERSON = /(^|_)(e_?mail|gender|sex|age|birthday|dob)(_|$)|邮箱|性别|年龄|生日/;
-/** With small numbers in it, such a column counts visits or messages. */
-const CHANNEL = /(mobile|phone|mail|手机|电话|微信)$/;
+/** With small numbers in it, such a column counts or measures something. */
+const CHANNEL = /(mobile|phone|mail|salt|手机|电话|微信)$/;
 const PHONE_NUMBER_LEAST = 1e6;
 
-/** Found anywhere in a value, also in free text. */
-const EMAIL = /[\p{L}\d]@[\p{L}\d-]{1,63}(\.[\p{L}\d-]{1,63}){0,4}\.(?!png|jpe?g|webp|gif)\p{L}{2}/u;
-const SHAPE_LENGTH_MAX = 45;
-
-/** A column is of one of these if most of its values are. */
-const SHAPES = {
-  "phone numbers":
-    /^(\+\d[\d ().-]{7,18}\d|\(\d{1,4}\)[\d .-]{6,12}\d|(1[ .-])?\d{3}[ .-]\d{3,4}[ .-]\d{4}|0\d{2,4}[ -]\d{3,4} ?\d{3,4})$/,
-  "mobile numbers": /^(86)?1[3-9]\d{9}$/,
-  "identity numbers": /^([1-8]\d{5}(19|20)\d\d[01]\d[0-3]\d{4}[\dx]|\d{3}-\d\d-\d{4})$/i,
-  "bank accounts": /^[A-Z]{2}\d\d( ?[A-Z\d]{4}){3,7}( ?[A-Z\d]{1,3})?$/,
-  "card numbers": { test: isCardNumber },
-  "IP addresses": /^(\d{1,3}(\.\d{1,3}){3}|[\da-f]{4}(:[\da-f]{0,4}){3,7})$/i,
-  "people's names": /^(\p{Lu}[\p{L}'.-]*,?( \p{L}[\p{L}'.-]*){1,3}|\p{sc=Han}{2,3})$/u,
+/** Where an id or an amount has such a shape, it is by chance. */
+const ID_OR_ORDER = /id$|order|sku|单号|编号/;
+const MEANS_IT: Partial<Record<Shape, (name: string) => boolean>> = {
+  "people's names": (name) => A_PERSON.test(name),
+  "phone numbers": (name) => !isMoneyName(name),
+  "mobile numbers": (name) => !isMoneyName(name) && !ID_OR_ORDER.test(name),
+  "card numbers": (name) => !ID_OR_ORDER.test(name),
+  "IP addresses": (name) => !name.includes("version"),
 };
-type Shape = keyof typeof SHAPES;
-const SHAPE_TESTS = Object.entries(SHAPES) as [Shape, Pick<RegExp, "test">][];
-
-/** Past this many values, the share of each shape is known well enough. */
-const SHAPES_SAMPLED = 10_000;
-
-export class PersonalValues {
-  hasEmail = false;
-  #sampled = 0;
-  readonly #counts = new Map<Shape, number>();
-
-  get shapes(): Shape[] {
-    return [...this.#counts].flatMap(([shape, count]) => (count >= this.#sampled / 2 ? shape : []));
-  }
-
-  add(text: string): void {
-    this.hasEmail ||= text.includes("@") && EMAIL.test(text);
-    if (this.#sampled === SHAPES_SAMPLED) return;
-    this.#sampled++;
-    for (const [shape, pattern] of text.length > SHAPE_LENGTH_MAX ? [] : SHAPE_TESTS)
-      if (pattern.test(text)) this.#counts.set(shape, (this.#counts.get(shape) ?? 0) + 1);
-  }
-}
-
-/** By Luhn's check digit. */
-function isCardNumber(text: string): boolean {
-  if (!/^[3-6]\d{3}([ -]?\d){11,15}$/.test(text)) return false;
-  const digits = [...text.replaceAll(/\D/g, "")].map(Number).reverse();
-  return digits.reduce((sum, digit, at) => sum + (at % 2 ? (2 * digit) % 9 || digit : digit), 0) % 10 === 0;
-}
 
 /** Null if it does not look personal. */
 function whyPersonal(field: Field, table: string, fields: readonly Field[]): string | null {
@@ -82,16 +47,12 @@ function whyPersonal(field: Field, table: string, fields: readonly Field[]): str
   const isTally = CHANNEL.test(name) && field.values > 0 && field.sizes.greatest < PHONE_NUMBER_LEAST;
   if (isTally || field.likelyType === "flag") return null;
   if (PERSONAL_NAME.test(name) || PERSONAL_NAME_ZH.test(name)) return "by its name";
-  if (field.personal.hasEmail) return "it holds email addresses";
+  if (field.personal.mentioned) return `it holds ${field.personal.mentioned}`;
   const isOfPeople = (): boolean =>
     ABOUT_PEOPLE.test(fieldName(table)) ||
     fields.some(({ path }) => OF_A_PERSON.test(fieldName(`${path[0]}`)));
   if (/^(name|名称)$/.test(name) && isOfPeople()) return "it names people";
-  const shape = field.personal.shapes.find((shape) => {
-    if (shape === "people's names") return A_PERSON.test(name);
-    // Eleven digits may as well be an id or an amount.
-    return shape !== "mobile numbers" || !(/id$|order|单号|编号/.test(name) || isMoneyName(name));
-  });
+  const shape = field.personal.shapes.find((shape) => MEANS_IT[shape]?.(name) ?? true);
   return shape ? `it holds ${shape}` : null;
 }
 
@@ -108,6 +69,11 @@ export function secrecyOf(table: string, fields: readonly Field[]): Secrecy {
   for (const field of fields) {
     const reason = whyPersonal(field, table, fields);
     if (reason) reasons.set(field, reason);
+  }
+  // A header's second `contact` is read as `contact_5`, but removed along with the first.
+  for (const [at, field] of fields.entries()) {
+    const first = reasons.keys().find(({ name }) => field.name === `${name}_${at + 1}`);
+    if (first && !reasons.has(field)) reasons.set(field, `it goes with ${first.name}`);
   }
   const kept = fields.filter((field) => !reasons.has(field));
   const isUnder = ({ path }: Field, step: string): boolean => path.map(lettersOf).includes(lettersOf(step));

@@ -10,7 +10,7 @@ import {
 } from "../ingestion/mod.ts";
 import { FieldProfile, isIdName, isTimeName } from "../routing/mod.ts";
 import { DraftError, type Origin, type OriginRow } from "./origins/origin.ts";
-import { PersonalValues } from "./personal.ts";
+import { PersonalValues } from "./personal-values.ts";
 
 const FIELDS_MAX = 1000;
 const LABELS_MAX = 1000;
@@ -18,6 +18,8 @@ const LABELS_MAX = 1000;
 const GAP_LENGTH_MAX = 4;
 /** No date or number is longer. */
 const SCALAR_LENGTH_MAX = 80;
+/** Only its name could show that 1.2.10 is a date. */
+const VERSION = /^\d\d?[.-]\d\d?[.-]\d\d?$/;
 const PLAIN_NUMERAL = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]?\d+)?$/i;
 
 /** What the values of one field show. */
@@ -76,7 +78,7 @@ export class Field {
     if (isNumeral && !this.#isTimeName) return text;
     if (/^(true|false)$/i.test(text)) return text.toLowerCase();
     if (isNumeral && /^\d{13}$/.test(text)) return Number(text);
-    const mayBeDate = this.#isTimeName || /\D/.test(text);
+    const mayBeDate = this.#isTimeName || (/\D/.test(text) && !VERSION.test(text));
     const [date] = mayBeDate ? dateReadings(text).values() : [];
     return date ?? numberReadings(text).values().next().value;
   }

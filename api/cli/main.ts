@@ -7,6 +7,7 @@ import { RecoveryError } from "../../modules/runtime/mod.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { SetupError } from "../errors.ts";
 import { readSettings, type Settings } from "../settings/settings.ts";
+import { addBackup } from "./backup.ts";
 import { addCheck } from "./check.ts";
 import { addDeadLetters } from "./dead-letters.ts";
 import { demo } from "./demo.ts";
@@ -92,6 +93,7 @@ addExplain(program, settings);
 addInit(program);
 addImport(program, settings);
 addRebuild(program, settings);
+addBackup(program, settings);
 addVerify(program, settings);
 
 try {

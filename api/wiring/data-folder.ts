@@ -8,6 +8,11 @@ import { FORMAT_VERSION } from "../../modules/runtime/mod.ts";
 import { LevelStore } from "../../modules/state/mod.ts";
 import { SetupError } from "../errors.ts";
 
+export const MANIFEST = "manifest.json";
+export const ROSTER = "roster.json";
+export const CONTROL = "control.sqlite";
+export const LOG = "log";
+export const ROUTES = "routes";
 /** Is there from the first step of a restore until its last. */
 export const RESTORING = "restoring";
 
@@ -72,15 +77,17 @@ export class DataFolder {
   /** Reads what the folder says of itself, and gives its time zone. Until it has a record, that is the one asked for. */
   async identify({ set, usual }: { set: string | undefined; usual: string }): Promise<string> {
     if (existsSync(join(this.path, RESTORING)))
-      throw new SetupError(`A restore into ${this.path} was cut short: run \`freshet restore\` again`);
-    const stored = await readJson<Manifest>(join(this.path, "manifest.json"));
+      throw new SetupError(
+        `A restore into ${this.path} was cut short: run \`freshet restore --replace\` again`,
+      );
+    const stored = await readJson<Manifest>(join(this.path, MANIFEST));
     if (stored && stored.format !== FORMAT_VERSION) {
       throw new SetupError(
         `${this.path} has format ${stored.format}, and this Freshet reads ${FORMAT_VERSION}: upgrade it`,
       );
     }
     this.#manifest = stored ?? this.#manifest;
-    const isBlank = !stored || (!this.hasServedKafka && (await DiskLog.isBlank(join(this.path, "log"))));
+    const isBlank = !stored || (!this.hasServedKafka && (await DiskLog.isBlank(join(this.path, LOG))));
     if (isBlank) this.#manifest = { ...this.#manifest, timezone: set ?? usual };
     const { timezone } = this.#manifest;
     if (set !== undefined && set !== timezone) {
@@ -128,7 +135,7 @@ export class DataFolder {
 
   #list(generations: Manifest["generations"]): Promise<void> {
     this.#manifest = { ...this.#manifest, generations };
-    return this.#inTurn(() => this.note("manifest.json").write(this.#manifest));
+    return this.#inTurn(() => this.note(MANIFEST).write(this.#manifest));
   }
 }
 

@@ -1,4 +1,5 @@
 import { openBareReports } from "../http/bare-reports.ts";
+import { openBackup } from "./backup.ts";
 import { openCatalog } from "./catalog.ts";
 import { openChecks } from "./checks.ts";
 import { openDashboard } from "./dashboard.ts";
@@ -13,6 +14,7 @@ import { openRoutes } from "./routes.ts";
 export const EXTENSIONS: readonly OpenExtension[] = [
   openRoutes,
   openRebuild,
+  openBackup,
   openFiles,
   openMysql,
   openRisk,

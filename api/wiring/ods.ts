@@ -8,7 +8,7 @@ import type { Sink } from "../../modules/olap/mod.ts";
 import type { RosterNote } from "../../modules/rebuild/mod.ts";
 import type { WarehouseParts } from "../../modules/runtime/mod.ts";
 import type { Settings } from "../settings/settings.ts";
-import type { DataFolder } from "./data-folder.ts";
+import { type DataFolder, LOG, ROSTER } from "./data-folder.ts";
 import { openKafka } from "./kafka.ts";
 
 export interface Ods extends Pick<WarehouseParts, "log" | "logIsShared" | "backlogBytesMax"> {
@@ -30,6 +30,6 @@ export interface OdsParts {
 export async function openOds(settings: Settings, parts: OdsParts): Promise<Ods> {
   if (settings.kafka) return openKafka(settings.kafka, settings.namespace, parts);
   const { folder } = parts;
-  const log = await DiskLog.open(join(folder.path, "log"), { retentionMs: settings.logRetentionMs });
-  return { log, logId: folder.id, note: folder.note("roster.json"), wrap: (sink) => sink };
+  const log = await DiskLog.open(join(folder.path, LOG), { retentionMs: settings.logRetentionMs });
+  return { log, logId: folder.id, note: folder.note(ROSTER), wrap: (sink) => sink };
 }

@@ -12,7 +12,7 @@ import type { Warehouse } from "../../modules/runtime/mod.ts";
 import { Tokens } from "../http/access/tokens.ts";
 import { createApp } from "../http/app.ts";
 import type { Settings } from "../settings/settings.ts";
-import { DataFolder } from "./data-folder.ts";
+import { CONTROL, DataFolder } from "./data-folder.ts";
 import type { Extension } from "./extension.ts";
 import { EXTENSIONS } from "./extensions.ts";
 import { loadModel } from "./load-model.ts";
@@ -42,7 +42,7 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
   const zone = new Zone(
     await folder.identify({ set: settings.timezone, usual: new Zone(declared.timezone).timezone }),
   );
-  const control = hold(opened, new SqliteControl(join(folder.path, "control.sqlite")));
+  const control = hold(opened, new SqliteControl(join(folder.path, CONTROL)));
   const model = withRiskReports(declared, control, Date.now);
 
   await using untilStarted = new AsyncDisposableStack();

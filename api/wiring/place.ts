@@ -1,9 +1,10 @@
 // Chooses the adapters for a generation's state and tables. A client is loaded only if it is used.
-import { rm } from "node:fs/promises";
+import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Zone } from "../../modules/calendar/mod.ts";
 import type { Links } from "../../modules/links/mod.ts";
 import { DuckDbSink, loadClickHouse, loadElasticsearch, type Sink } from "../../modules/olap/mod.ts";
+import type { Storage } from "../../modules/runtime/mod.ts";
 import { LevelStore, loadRedis, type StateStore } from "../../modules/state/mod.ts";
 import type { Settings } from "../settings/settings.ts";
 
@@ -17,11 +18,22 @@ export interface Place {
   readonly links: Links;
 }
 
+const STATE = "state";
+const TABLES = "tables.duckdb";
+const folders = new WeakMap<StateStore, string>();
+
+/** Of the place whose embedded store this is. */
+export const folderOf = (store: StateStore): string => folders.get(store) ?? "";
+
 export async function openStore(
   { redisUrl: url, namespace, sink }: Settings,
   place: Place,
 ): Promise<StateStore> {
-  if (url === undefined) return LevelStore.open(join(place.folder, "state"));
+  if (url === undefined) {
+    const store = await LevelStore.open(join(place.folder, STATE));
+    folders.set(store, place.folder);
+    return store;
+  }
   const { RedisStore } = await loadRedis();
   return RedisStore.open({ url, key: `${namespace}:${place.generation}:${sink.kind}`, links: place.links });
 }
@@ -29,12 +41,19 @@ export async function openStore(
 export async function openSink({ sink, namespace }: Settings, { folder, ...place }: Place): Promise<Sink> {
   switch (sink.kind) {
     case "duckdb":
-      return DuckDbSink.open(join(folder, "tables.duckdb"), sink);
+      return DuckDbSink.open(join(folder, TABLES), sink);
     case "clickhouse":
       return (await loadClickHouse()).ClickHouseSink.open({ ...place, ...sink, namespace });
     case "elasticsearch":
       return (await loadElasticsearch()).ElasticsearchSink.open({ ...place, ...sink, namespace });
   }
+}
+
+/** For embedded parts that are open. The state goes first, as it must not be ahead of the tables. */
+export async function copyPlace({ store, sink }: Storage, folder: string): Promise<void> {
+  await mkdir(folder, { recursive: true });
+  await store.copyTo?.(join(folder, STATE));
+  await sink.copyTo?.(join(folder, TABLES));
 }
 
 /** Nothing of it may be open. It is safe to repeat. */

@@ -6,6 +6,7 @@ import { ENGINE_REVISION, fingerprintOf, generationName } from "../../modules/ru
 import { type AcceptedDrift, driftRoutes, driftStatus } from "../http/drift.ts";
 import { routeRoutes, routeStatus } from "../http/routes.ts";
 import type { Settings } from "../settings/settings.ts";
+import { ROUTES } from "./data-folder.ts";
 import type { ExtensionParts, OpenExtension } from "./extension.ts";
 import { freePlace, openSink, openStore } from "./place.ts";
 import { settingsFor } from "./sites.ts";
@@ -43,7 +44,7 @@ function routePlace(parts: ExtensionParts, given: Settings): PlaceOf {
   return (id, model, databases) => {
     const recipe = [id, ENGINE_REVISION, fingerprintOf(model), databases.toSorted(), parts.logId, sink.kind];
     const generation = generationName([recipe, zone.timezone]);
-    const home = join(parts.folder.path, "routes", id);
+    const home = join(parts.folder.path, ROUTES, id);
     const place = { generation, folder: join(home, generation), zone, links };
     return {
       openStore: () => openStore(settings, place),

@@ -36,5 +36,7 @@ export interface Control {
   shelf<T>(kind: string): Shelf<T>;
   /** The newest first. */
   audit(search: AuditSearch): Promise<AuditLine[]>;
+  /** For an embedded one: copies it as it is now, to a path that it can be opened at. */
+  copyTo?(path: string): Promise<void>;
   close(): Promise<void>;
 }

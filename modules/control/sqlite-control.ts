@@ -75,6 +75,10 @@ export class SqliteControl implements Control {
     return await this.#orm.select().from(trail).where(sought).orderBy(desc(trail.id)).limit(limit);
   }
 
+  async copyTo(path: string): Promise<void> {
+    this.#sqlite.prepare("VACUUM INTO ?").run(path);
+  }
+
   async close(): Promise<void> {
     if (this.#sqlite.isOpen) this.#sqlite.close();
   }

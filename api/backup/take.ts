@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { chmod, cp, mkdir, readdir, realpath, rename, rm } from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
 import { syncPath } from "../../modules/ingestion/mod.ts";
+import type { Member } from "../../modules/rebuild/mod.ts";
 import { FORMAT_VERSION, type Storage } from "../../modules/runtime/mod.ts";
 import { SetupError } from "../errors.ts";
 import type { Settings } from "../settings/settings.ts";
@@ -49,7 +50,7 @@ export async function takeBackup(
   const unfinished = join(path, "unfinished");
   await mkdir(unfinished, { mode: 0o700 });
   try {
-    await parts.rebuilds.steadily(() => copyParts(unfinished, parts, signal));
+    await parts.rebuilds.steadily((irreplaceable) => copyParts(unfinished, parts, irreplaceable, signal));
     const taken = parts.warehouse.parts.zone.format(Date.now());
     const contents = { format: FORMAT_VERSION, taken, ...(await seal(unfinished)) };
     await rename(unfinished, join(path, DATA));
@@ -61,16 +62,19 @@ export async function takeBackup(
   }
 }
 
-async function copyParts(target: string, parts: ExtensionParts, signal: AbortSignal): Promise<void> {
-  const { warehouse, control, folder, rebuilds, logId } = parts;
+async function copyParts(
+  target: string,
+  parts: ExtensionParts,
+  irreplaceable: readonly Member[],
+  signal: AbortSignal,
+): Promise<void> {
+  const { warehouse, control, folder, logId } = parts;
   const { generations } = warehouse;
   await control.copyTo?.(join(target, CONTROL));
 
   const open = new Map<string, Storage>(generations.map((own) => [folderOf(own.parts.store), own.parts]));
   // Others can be made again from the log, and a restored warehouse does that when it needs them.
-  const kept = await Promise.all(
-    (await rebuilds.irreplaceable()).map(({ name }) => folder.generation(name, logId)),
-  );
+  const kept = await Promise.all(irreplaceable.map(({ name }) => folder.generation(name, logId)));
   for (const place of new Set([...open.keys(), ...kept, ...(await placesOfRoutes(folder.path))])) {
     signal.throwIfAborted();
     const [storage, copy] = [open.get(place), join(target, relative(folder.path, place))];

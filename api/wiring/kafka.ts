@@ -1,5 +1,4 @@
 import { loadKafka } from "../../modules/ingestion/mod.ts";
-import { PublishingSink, type Sink } from "../../modules/olap/mod.ts";
 import { suggest } from "../../modules/query/mod.ts";
 import { SetupError } from "../errors.ts";
 import type { KafkaSettings } from "../settings/kafka.ts";
@@ -20,16 +19,15 @@ export async function openKafka(
   const log = await KafkaLog.open({ ...settings, namespace, sources, tables, links, instanceId: folder.id });
   try {
     await log.end();
-    const outlet = chosen.size > 0 && (await log.openOutlet([...chosen]));
-    const wrap = (sink: Sink): Sink =>
-      outlet ? new PublishingSink(sink, { outlet, tables: chosen, zone }) : sink;
+    const publishing =
+      chosen.size > 0 ? { outlet: await log.openOutlet([...chosen]), tables: chosen, zone } : undefined;
     return {
       log,
       logId: log.id,
       note: log.note("generations"),
       logIsShared: true,
       backlogBytesMax: BACKLOG_BYTES_MAX,
-      wrap,
+      publishing,
     };
   } catch (error) {
     await log.close();

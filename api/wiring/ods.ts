@@ -4,7 +4,7 @@ import type { Zone } from "../../modules/calendar/mod.ts";
 import { DiskLog } from "../../modules/ingestion/mod.ts";
 import type { Links } from "../../modules/links/mod.ts";
 import type { Model } from "../../modules/model/mod.ts";
-import type { Sink } from "../../modules/olap/mod.ts";
+import type { PublishingOptions } from "../../modules/olap/mod.ts";
 import type { RosterNote } from "../../modules/rebuild/mod.ts";
 import type { WarehouseParts } from "../../modules/runtime/mod.ts";
 import type { Settings } from "../settings/settings.ts";
@@ -16,8 +16,7 @@ export interface Ods extends Pick<WarehouseParts, "log" | "logIsShared" | "backl
   readonly logId: string;
   /** Its generations are listed wherever it is kept. */
   readonly note: RosterNote;
-  /** Adds whatever the log does with the tables' changes. */
-  wrap(sink: Sink): Sink;
+  readonly publishing?: PublishingOptions | undefined;
 }
 
 export interface OdsParts {
@@ -31,5 +30,5 @@ export async function openOds(settings: Settings, parts: OdsParts): Promise<Ods>
   if (settings.kafka) return openKafka(settings.kafka, settings.namespace, parts);
   const { folder } = parts;
   const log = await DiskLog.open(join(folder.path, LOG), { retentionMs: settings.logRetentionMs });
-  return { log, logId: folder.id, note: folder.note(ROSTER), wrap: (sink) => sink };
+  return { log, logId: folder.id, note: folder.note(ROSTER) };
 }

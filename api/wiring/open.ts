@@ -6,7 +6,7 @@ import { Zone } from "../../modules/calendar/mod.ts";
 import { SqliteControl } from "../../modules/control/mod.ts";
 import { Links } from "../../modules/links/mod.ts";
 import type { Model } from "../../modules/model/mod.ts";
-import { Rebuilds, recipeOf } from "../../modules/rebuild/mod.ts";
+import { Rebuilds, Roster, recipeOf } from "../../modules/rebuild/mod.ts";
 import { withRiskReports } from "../../modules/risk/mod.ts";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
 import { Tokens } from "../http/access/tokens.ts";
@@ -46,7 +46,7 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
   const model = withRiskReports(declared, control, Date.now);
 
   await using untilStarted = new AsyncDisposableStack();
-  const { logId, note, wrap, ...ods } = await openOds(settings, { model, zone, links, folder });
+  const { logId, note, publishing, ...ods } = await openOds(settings, { model, zone, links, folder });
   hold(untilStarted, ods.log);
   if (!settings.kafka && folder.hasServedKafka) {
     logger.warn(
@@ -67,10 +67,9 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
       expectsFollowers: true,
     },
     recipe: await recipeOf(model, given ? undefined : settings.modelPath, reading),
-    sites: sitesOf(settings, { folder, logId, wrap, zone, links }),
-    note,
-    logId,
-    isAutomatic: settings.rebuildsItself,
+    sites: sitesOf(settings, { folder, logId, zone, links }),
+    roster: await Roster.open(note, logId),
+    publishing,
   });
   const { warehouse } = rebuilds;
   // From here the warehouse closes its parts.

@@ -3,10 +3,10 @@ import type { Links } from "../../modules/links/mod.ts";
 import type { Member, Sites } from "../../modules/rebuild/mod.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { DataFolder } from "./data-folder.ts";
-import type { Ods } from "./ods.ts";
 import { freePlace, openSink, openStore, type Place } from "./place.ts";
 
-export interface SiteParts extends Pick<Ods, "logId" | "wrap"> {
+export interface SiteParts {
+  readonly logId: string;
   readonly folder: DataFolder;
   readonly zone: Zone;
   readonly links: Links;
@@ -18,14 +18,13 @@ export function settingsFor(settings: Settings, kind: string): Settings | null {
   return sink ? { ...settings, sink } : null;
 }
 
-export function sitesOf(settings: Settings, { folder, logId, wrap, zone, links }: SiteParts): Sites {
+export function sitesOf(settings: Settings, { folder, logId, zone, links }: SiteParts): Sites {
   const locate = async ({ name, sink }: Member): Promise<[Settings, Place]> => [
     settingsFor(settings, sink) ?? settings,
     { folder: await folder.generation(name, logId), generation: name, zone, links },
   ];
   return {
     sink: settings.sink.kind,
-    wrap,
     reaches: ({ sink }) => settingsFor(settings, sink) !== null,
     async open(member) {
       const where = await locate(member);

@@ -71,7 +71,7 @@ export class PublishingSink implements Sink {
     if (isNew) this.#last = mark;
     const publications = tables
       .filter(({ table }) => this.options.tables.has(table.name))
-      .map((changes) => this.#present(changes));
+      .map((changes) => publicationOf(changes, this.options.zone));
     const begun = Promise.all([noted, this.#begun]).then(() => ({ published: outlet.publish(publications) }));
     const published = begun.then(({ published }) => published);
     const handedOver = Promise.all([published, this.#handedOver]).then(() => ({
@@ -101,20 +101,19 @@ export class PublishingSink implements Sink {
   close(): Promise<void> {
     return this.sink.close();
   }
+}
 
-  #present({ table, changes }: TableChanges): Publication {
-    const { zone } = this.options;
-    const shown = jsonRows({
-      columns: table.columns,
-      zone,
-      rows: changes.map(({ before, after }) => after ?? before ?? {}),
-    });
-    const rows = shown.map((row, at) => ({
-      key: JSON.stringify(row, table.key as string[]),
-      value: changes[at]?.after ? JSON.stringify(row) : null,
-    }));
-    return { table: table.name, rows };
-  }
+export function publicationOf({ table, changes }: TableChanges, zone: Zone): Publication {
+  const shown = jsonRows({
+    columns: table.columns,
+    zone,
+    rows: changes.map(({ before, after }) => after ?? before ?? {}),
+  });
+  const rows = shown.map((row, at) => ({
+    key: JSON.stringify(row, table.key as string[]),
+    value: changes[at]?.after ? JSON.stringify(row) : null,
+  }));
+  return { table: table.name, rows };
 }
 
 /** One of them has been stored as JSON. */

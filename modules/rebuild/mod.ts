@@ -2,5 +2,5 @@
 export { RebuildRefused } from "./history.ts";
 export * from "./rebuilds.ts";
 export { logicOf, recipeOf } from "./recipe.ts";
-export type { Member, RosterNote } from "./roster.ts";
+export { type Member, Roster, type RosterNote } from "./roster.ts";
 export type { Sites } from "./sites.ts";

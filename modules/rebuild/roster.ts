@@ -24,6 +24,8 @@ interface Listing {
   readonly serving: Member | null;
   readonly filling: Member | null;
   readonly retired: readonly Member[];
+  /** The published topics may have the rows of other tables than those that answer. */
+  readonly owesPublishing?: boolean;
 }
 
 /** Lasts as long as the log. A write is whole and durable, or not made. */
@@ -60,6 +62,14 @@ export class Roster {
 
   get retired(): readonly Member[] {
     return this.listing.retired;
+  }
+
+  get owesPublishing(): boolean {
+    return this.listing.owesPublishing ?? false;
+  }
+
+  owePublishing(owesPublishing: boolean): Promise<void> {
+    return this.#write({ owesPublishing });
   }
 
   /** A generation that there has not been. It is not listed until it fills or serves. */

@@ -1,4 +1,3 @@
-import type { Sink } from "../olap/mod.ts";
 import type { Storage } from "../runtime/mod.ts";
 import type { Member } from "./roster.ts";
 
@@ -11,8 +10,6 @@ export interface Sites {
   open(member: Member): Promise<Storage>;
   /** Removes its state and tables, which must not be open. It is safe to repeat. */
   free(member: Member): Promise<void>;
-  /** Adds whatever is done with the changes of the tables that answer. */
-  wrap(sink: Sink): Sink;
 }
 
 export async function closeStorage({ store, sink }: Storage): Promise<void> {

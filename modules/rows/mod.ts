@@ -5,5 +5,6 @@ export * from "./generate.ts";
 export * from "./hash.ts";
 export * from "./order.ts";
 export * from "./picks.ts";
+export * from "./scratch.ts";
 export * from "./text.ts";
 export * from "./units.ts";

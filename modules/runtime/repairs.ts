@@ -177,7 +177,7 @@ function marked({ time, columns }: TableSchema, { values, sinceMs }: Repair): Co
 }
 
 /** The rows that sort after this one, with nulls last. */
-function after(row: Row, [of, ...rest]: readonly string[]): Condition {
+export function after(row: Row, [of, ...rest]: readonly string[]): Condition {
   if (of === undefined) return or();
   const value = row[of] ?? null;
   if (value === null) return and(isNull(of), after(row, rest));

@@ -34,13 +34,13 @@ test("a backup taken under load, of a trimmed log, has all that was acknowledged
       FRESHET_MODEL: model,
       FRESHET_LOG_RETENTION: "0s",
     });
-  {
-    await using api = await open("data");
-    await api.send("db", [...BRANCHES, ...payments(1, 1000), ...cards(1, 50)]);
-    await api.put("/v1/routes/cards", { kind: "dimension" });
-  }
-  await (await open("data"))[Symbol.asyncDispose]();
   await using api = await open("data");
+  await api.send("db", [...BRANCHES, ...payments(1, 1000), ...cards(1, 50)]);
+  await api.put("/v1/routes/cards", { kind: "dimension" });
+  for (const { runner, parts } of api.freshet.warehouse.generations.toReversed()) {
+    await runner.save();
+    await parts.log.release(runner.taken.position);
+  }
   let [sent, isDone] = [1000, false];
   const load = (async () => {
     for (; !isDone; sent += 50)

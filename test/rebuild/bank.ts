@@ -20,7 +20,15 @@ export function bank(folder, { large = 500, withFee = false } = {}) {
     "model.ts": `
       import { changeSource, countIf, cube, flag, id, integer, label, model, sum, table, time } from ${KIT};
       import { isLarge } from "./limits.ts";
+      import { existsSync, rmSync } from "node:fs";
       const db = changeSource("db");
+      /** Kills the process at a payment that has a file, once. */
+      function spring(id) {
+        const trap = ${JSON.stringify(folder)} + "/trap-" + id;
+        if (!id?.endsWith("000") || !existsSync(trap)) return;
+        rmSync(trap);
+        process.kill(process.pid, "SIGKILL");
+      }
       const branches = table("dim_branch", {
         grain: "one row per branch",
         from: db.table("branches", { key: "id", columns: { id: id(), city: label() } }),
@@ -33,7 +41,7 @@ export function bank(folder, { large = 500, withFee = false } = {}) {
             key: "id",
             columns: { id: id(), branch: id(), at: time(), amount: integer(), ${withFee ? "fee: integer()" : ""} },
           })
-          .derive({ large: flag().from((payment) => isLarge(payment.amount)) })
+          .derive({ large: flag().from((payment) => spring(payment.id) ?? isLarge(payment.amount)) })
           .lookup(branches, { on: "branch", take: { city: "city" } }),
       });
       const measures = { amount: sum("amount"), large: countIf("large"), ${withFee ? 'fee: sum("fee")' : ""} };

@@ -1,15 +1,15 @@
 import { expect, test } from "bun:test";
-import { readdirSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { RUNTIMES, runFreshet, startProcess } from "../support/process.ts";
 import { openWarehouse, scratchFolder } from "../support/warehouse.ts";
-import { ask, BRANCHES, bank, CHANGED, correction, payments, until } from "./bank.ts";
+import { ask, BRANCHES, bank, CHANGED, correction, payments } from "./bank.ts";
 
-const COUNT = 60_000;
+const COUNT = 24_000;
 const RECORDS = [
   ...payments(1, COUNT),
   ...BRANCHES,
-  ...Array.from({ length: 500 }, (_, at) => correction(97 * at + 1)),
+  ...Array.from({ length: 200 }, (_, at) => correction(97 * at + 1)),
 ];
 const LATE = payments(COUNT + 1, 100);
 
@@ -33,11 +33,9 @@ test("a rebuild that is killed midway ends equal to a fresh load, and so does it
     expect(server.output.stderr).toContain("dwd_payment.fee is new. dwd_payment.large has changed");
     await server.send("db", LATE);
     expect(await ask(server, "count")).toMatchObject({ values: [COUNT], meta: { outdated: true } });
+    writeFileSync(join(folder.path, "trap-20000"), "");
     await server.post("/v1/rebuild");
-    await until(async () => {
-      const { state, records_done } = await server.get("/v1/rebuild");
-      return state !== "running" || records_done > 0;
-    });
+    expect(await server.exited).toMatchObject({ code: null });
   }
   expect(readdirSync(data).filter((name) => name.startsWith("generation-"))).toHaveLength(2);
   expect(await runFreshet(["rebuild"], changed, RUNTIMES.deno).exited).toMatchObject({ code: 0 });

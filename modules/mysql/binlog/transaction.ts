@@ -1,4 +1,4 @@
-import { Spool } from "../scratch.ts";
+import { Spool } from "../../rows/mod.ts";
 
 /** The messages of one transaction, held until it is known to commit: the binlog has some that do not. */
 export class Transaction {

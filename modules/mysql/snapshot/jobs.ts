@@ -1,10 +1,9 @@
 // The two ways in which a table is read: to copy its rows, and to find those that are gone.
-import { keyOf } from "../../rows/mod.ts";
+import { keyOf, ScratchMap } from "../../rows/mod.ts";
 import type { Messages } from "../messages.ts";
 import { ModelRows, parseRow } from "../model-rows.ts";
 import { type Declared, fieldsOf, type Outlet } from "../outlet.ts";
 import type { Copy } from "../progress.ts";
-import { ScratchMap } from "../scratch.ts";
 import type { Clock } from "../server/clock.ts";
 import type { Server } from "../server/server.ts";
 import { mirrorsOf } from "../stored/mirrors.ts";

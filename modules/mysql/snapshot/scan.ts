@@ -1,8 +1,8 @@
 import { Buffer } from "node:buffer";
 import { type SQL, sql } from "drizzle-orm";
+import { Spool } from "../../rows/mod.ts";
 import { type Policy, RowWriter } from "../row-writer.ts";
 import { type Column, isInteger } from "../schema/column.ts";
-import { Spool } from "../scratch.ts";
 import { columnsOf, uniqueKeysOf } from "../server/catalog.ts";
 import { errnoOf } from "../server/database.ts";
 import type { Server } from "../server/server.ts";

@@ -1,11 +1,10 @@
 import { formatDate } from "../../calendar/mod.ts";
 import type { ColumnType, Value } from "../../model/mod.ts";
 import { jsonRows } from "../../query/mod.ts";
-import { keyOf } from "../../rows/mod.ts";
+import { keyOf, ScratchMap, Spool } from "../../rows/mod.ts";
 import { ModelRows, parseRow } from "../model-rows.ts";
 import { type Declared, fieldsOf } from "../outlet.ts";
 import type { Policy } from "../row-writer.ts";
-import { ScratchMap, Spool } from "../scratch.ts";
 import type { Server } from "../server/server.ts";
 import { scan } from "../snapshot/scan.ts";
 import type { Mirror } from "../stored/mirrors.ts";

@@ -1,8 +1,8 @@
 import { type JsonObject, readEnvelope } from "../../ingestion/mod.ts";
+import { ScratchMap } from "../../rows/mod.ts";
 import type { Collector } from "../collector.ts";
 import { ModelRows, parseRow } from "../model-rows.ts";
 import type { Declared } from "../outlet.ts";
-import { ScratchMap } from "../scratch.ts";
 import { readCatalog } from "../server/catalog.ts";
 import { mirrorsOf } from "../stored/mirrors.ts";
 import { Comparison } from "./comparison.ts";

@@ -12,8 +12,7 @@ export async function sqlAt(url, query) {
 }
 
 /** A namespace of its own. `await using` closes its sinks and drops it. */
-export function scratchDatabase(url) {
-  const name = freshNamespace();
+export function scratchDatabase(url, name = freshNamespace()) {
   const sinks = [];
   const warnings = [];
   const links = new Links({ info() {}, error() {}, warn: (message) => warnings.push(message) });

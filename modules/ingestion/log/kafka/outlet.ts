@@ -4,10 +4,12 @@ import type { Producer } from "./client/producer.ts";
 import { ensureTopics } from "./client/topics.ts";
 import { Notebook, tooLargeFor } from "./notebook.ts";
 import type { Subscription } from "./subscription.ts";
+import { wholeTopic } from "./whole-topic.ts";
 
 /** A compacted topic for each table. Its producer tries until it is done, so no row is left out or overtaken. */
 export class KafkaOutlet implements Outlet {
   private constructor(
+    private readonly cluster: Cluster,
     private readonly producer: Producer,
     private readonly subscription: Subscription,
     private readonly notebook: Notebook,
@@ -25,10 +27,16 @@ export class KafkaOutlet implements Outlet {
       tables.map((table) => subscription.ownTopic(table)),
     );
     return new KafkaOutlet(
+      cluster,
       producer,
       subscription,
       await Notebook.open(cluster, producer, subscription.batches),
     );
+  }
+
+  async *published(table: string): AsyncGenerator<Publication["rows"]> {
+    for await (const messages of wholeTopic(this.cluster, this.subscription.ownTopic(table)))
+      yield messages.map(({ key = "", text }) => ({ key, value: text || null }));
   }
 
   notes<T>(): T[] {

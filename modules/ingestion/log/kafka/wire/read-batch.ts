@@ -19,6 +19,8 @@ export interface Batch {
 
 export interface Incoming extends Message {
   readonly header: string | null;
+  /** Only if keys were asked for. */
+  readonly key?: string | undefined;
 }
 
 export interface AbortedTransaction {
@@ -57,14 +59,14 @@ export function batchesIn(all: Buffer, aborted: readonly AbortedTransaction[], n
   return batches;
 }
 
-export function messagesIn(batch: Batch, name: string): Incoming[] {
+export function messagesIn(batch: Batch, name: string, withKeys = false): Incoming[] {
   const { bytes, first, end } = batch;
   if (crc32c(bytes.subarray(AT.attributes)) !== bytes.readUInt32BE(AT.checksum))
     throw unreadable(name, first, "its checksum is wrong, so the broker's copy may be damaged");
   if (batch.isVoid || bytes.readInt32BE(AT.count) === 0) return [];
   try {
     const codec = bytes.readInt16BE(AT.attributes) & ATTRIBUTES.codec;
-    return readRecords(batch, inflate(codec, bytes.subarray(AT.records)));
+    return readRecords(batch, inflate(codec, bytes.subarray(AT.records)), withKeys);
   } catch (error) {
     const problem = `offsets ${first} to ${end - 1} of ${name} cannot be unpacked: ${reasonOf(error)}`;
     const receivedMs = usableMs(int64At(bytes, AT.greatestTime));
@@ -72,7 +74,7 @@ export function messagesIn(batch: Batch, name: string): Incoming[] {
   }
 }
 
-function readRecords({ bytes, first }: Batch, records: Buffer): Incoming[] {
+function readRecords({ bytes, first }: Batch, records: Buffer, withKeys: boolean): Incoming[] {
   const brokersTime = (bytes.readInt16BE(AT.attributes) & ATTRIBUTES.brokersTime) !== 0;
   const firstMs = int64At(bytes, brokersTime ? AT.greatestTime : AT.firstTime);
   let at = 0;
@@ -97,7 +99,8 @@ function readRecords({ bytes, first }: Batch, records: Buffer): Incoming[] {
     at++;
     const delayMs = varint();
     const line = first + varint();
-    field();
+    const keyStart = field();
+    const key = withKeys ? records.toString("utf8", keyStart, at) : undefined;
     const start = field();
     const end = at;
     let header: string | null = null;
@@ -114,7 +117,7 @@ function readRecords({ bytes, first }: Batch, records: Buffer): Incoming[] {
     if (tooLong) problem = `it has ${end - start} bytes, and the limit is ${RECORD_BYTES_MAX}`;
     else if (text.includes("\ufffd") && !isUtf8(records.subarray(start, end))) problem = "it is not UTF-8";
     const receivedMs = usableMs(brokersTime ? firstMs : firstMs + delayMs);
-    messages.push({ line, text: header === null ? text.trim() : text, problem, receivedMs, header });
+    messages.push({ line, text: header === null ? text.trim() : text, problem, receivedMs, header, key });
   }
   return messages;
 }

@@ -9,14 +9,19 @@ export interface ExtendOptions extends ModelOptions {
   readonly replace?: readonly Replacement[];
   /** Tables whose rows stay when the source deletes them, as do those of every table that they are built from. */
   readonly keepDeleted?: readonly TableSpec[];
+  /** The names of checks, and the paths of reports, to leave out. */
+  readonly without?: readonly string[];
 }
 
 /**
  * A model with more in it, or with other rows under its tables. Lists are added to the base's. A report or a check takes the place
  * of its namesake, and so does a cube, unless both are of one table: then it adds its members.
  */
-export function extend(base: Model, { replace = [], keepDeleted = [], ...added }: ExtendOptions): Model {
-  let draft = { base, added, replace, keepDeleted };
+export function extend(
+  base: Model,
+  { replace = [], keepDeleted = [], without = [], ...added }: ExtendOptions,
+): Model {
+  let draft = { base: trimmed(base, without), added, replace, keepDeleted };
   for (const at of replace.keys()) {
     const { target, from, picks } = draft.replace[at] as Replacement;
     if (!draft.base.nodes.includes(target))
@@ -36,6 +41,18 @@ export function extend(base: Model, { replace = [], keepDeleted = [], ...added }
     views.map((view) => [view, { ...view, view: "keepDeleted" }]),
   );
   return model(merged(draft.base, draft.added));
+}
+
+function trimmed(base: Model, without: readonly string[]): Model {
+  const known = [...base.checks.map(({ name }) => name), ...base.reports.map(({ path }) => path)];
+  const unknown = without.find((name) => !known.includes(name));
+  if (unknown)
+    throw new ModelError(`Cannot leave out ${unknown}: the checks and reports are ${known.join(", ")}`);
+  return {
+    ...base,
+    checks: base.checks.filter(({ name }) => !without.includes(name)),
+    reports: base.reports.filter(({ path }) => !without.includes(path)),
+  };
 }
 
 function merged(base: Model, added: ModelOptions): ModelOptions {

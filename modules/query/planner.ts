@@ -54,6 +54,7 @@ class Planner {
     const shown = [...this.#fields.values(), ...this.#figures.values()];
     const filters = [...this.#ranges(), ...(query.filters ?? []).flatMap(conjuncts)];
     if (shown.length === 0) invalid("A query needs a measure, a dimension or a granularity");
+    checkFilterCount(filters.flatMap(membersIn).length);
 
     const { where = [], having = [] } = Object.groupBy(filters, (filter) => this.#clauseOf(filter));
     const passing = this.#conditions.all(having, (of) => ({ of, type: this.#figure(of).type }));
@@ -76,8 +77,8 @@ class Planner {
       conditions: this.#conditions,
     };
     const execution = this.#execution(request, outline);
-    if (execution.plans.some(({ where }) => leavesOf(where).length + leavesOf(passing).length > FILTERS_MAX))
-      invalid(`A query may have at most ${FILTERS_MAX} filters`);
+    for (const { where } of execution.plans)
+      checkFilterCount(leavesOf(where).length + leavesOf(passing).length);
     return {
       ...execution,
       zone: context.zone,
@@ -184,6 +185,11 @@ class Planner {
     this.#fields.set(name, member);
     return name;
   }
+}
+
+/** Called before planning, which each cube repeats, and after, when one filter may have become many tests. */
+function checkFilterCount(count: number): void {
+  if (count > FILTERS_MAX) invalid(`A query may have at most ${FILTERS_MAX} filters`);
 }
 
 function zoneOf({ timezone }: Query, usual: Zone): Zone {

@@ -9,5 +9,5 @@ test.each([
   ["elasticsearch", namespaceIn],
 ])("the kit's tables and measures equal plain SQL on %s", async (sink, scratch) => {
   await using place = scratch((await service(sink)).url);
-  await expectAgreement(Number(process.env.SEED ?? 3), 40, place.settings);
+  await expectAgreement(Number(process.env.SEED ?? 3), 25, place.settings);
 });

@@ -34,9 +34,17 @@ test("a table or a shared stream may be replaced by a version of itself, and the
     ],
     keepDeleted: orderTables,
     reports: [own],
+    without: ["hourly", commerce.checks[0].name],
   });
   expect(fingerprintOf(commerce)).toEqual(before);
   expect(extended.tables.map(({ name }) => name)).toEqual(commerce.tables.map(({ name }) => name));
+  expect([extended.checks.length, extended.reports.length]).toEqual([
+    commerce.checks.length - 1,
+    commerce.reports.length - 1,
+  ]);
+  expect(
+    extended.checks.flatMap((check) => check.tables).filter((own) => !extended.tables.includes(own)),
+  ).toEqual([]);
 
   await using shop = await testDriver(extended);
   await shop.insert("order_info", [order(1, { order_status: 2 }), order(2, { order_status: 1 })]);

@@ -81,6 +81,7 @@ describe("a ModelError says", () => {
       "replace sold: it takes keyed rows": () => replace(sold, clicks),
       "replace shops: it takes a .history()": () => replace(shops, sales),
       "replace sold: it is not in the model": () => extend(model({}), { replace: [replace(sold, sales)] }),
+      "leave out x: the checks and reports are": () => extend(model({}), { without: ["x"] }),
       "add columns to t: it is not read straight": () => withColumns(stored("t", sales.filter(Boolean)), {}),
     }),
   )("Cannot %s", (message, declare) => {

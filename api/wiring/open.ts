@@ -66,7 +66,7 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
       now: Date.now,
       expectsFollowers: true,
     },
-    recipe: await recipeOf(model, given ? undefined : settings.modelPath, reading),
+    recipe: await recipeOf(declared, given ? undefined : settings.modelPath, reading),
     sites: sitesOf(settings, { folder, logId, zone, links }),
     roster: await Roster.open(note, logId),
     publishing,

@@ -2,11 +2,12 @@ import { afterAll, expect, test } from "bun:test";
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { loadModel } from "../../api/wiring/load-model.ts";
 import { commerce } from "../../modules/commerce/mod.ts";
 import { changesBetween } from "../../modules/rebuild/changes.ts";
 import { logicOf, recipeOf } from "../../modules/rebuild/mod.ts";
 import { ROOT } from "../support/process.ts";
-import { scratchFolder } from "../support/warehouse.ts";
+import { openWarehouse, scratchFolder } from "../support/warehouse.ts";
 import { KIT, writeModel } from "./bank.ts";
 
 const folder = scratchFolder();
@@ -96,6 +97,45 @@ test("a table that a function declares changes with what its caller gives", asyn
       ["const shops", `const sales = make(${least}); const shops`],
     );
   expect(changesBetween(await made(1), await made(2))).toEqual(["A rule behind sales has changed"]);
+});
+
+test("a rule that rests on a variable changes with whatever sets it", async () => {
+  const set = (least) =>
+    recipeWith(
+      ["row.net > 0", "row.net > least"],
+      ["const shops", `let least; const set = (least = ${least}); const shops`],
+    );
+  expect(changesBetween(await set(1), await set(2))).toEqual(["A rule behind sales has changed"]);
+});
+
+test("a rule that replaces a table of commerce is noticed, and a cube that is added to it is not", async () => {
+  const extended = async (status, dimension) => {
+    const path = writeModel(folder.path, {
+      "model.ts": `import { cube, extend, label, replace } from ${KIT};
+        import { commerce } from "freshet/commerce";
+        const [orders] = commerce.tables.filter(({ name }) => name === "dwd_trade_order");
+        const mapped = orders.rows().derive({ order_status: label().from(() => "${status}") });
+        export default extend(commerce, {
+          replace: [replace(orders, mapped)],
+          cubes: [cube("mine", orders, { dimensions: ["${dimension}"] })],
+        });`,
+    });
+    return recipeOf(await loadModel(path), path, { timezone: "UTC", databases: [] });
+  };
+  const first = await extended("1001", "user_id");
+  expect(changesBetween(first, await extended("1002", "user_id"))).toContain(
+    "dwd_trade_order.order_status has changed",
+  );
+  expect(changesBetween(first, await extended("1001", "order_id"))).toEqual([]);
+});
+
+test("a running warehouse goes by the source of its model", async () => {
+  await using shop = await openWarehouse();
+  const parameters = new URLSearchParams({
+    mode: "keep-rows",
+    fingerprint: await logicOf(commerce, undefined),
+  });
+  expect((await shop.post(`/v1/rebuild?${parameters}`)).status).toBe(202);
 });
 
 test("commerce has the same fingerprint on Deno, in a package, and with other reports", async () => {

@@ -18,13 +18,14 @@ const FRAME = /^\s*at (?:.*? \(|async )?(.+):\d+:\d+\)?$/gm;
 const isEngine = (path: string): boolean =>
   path.startsWith(ROOT) && /^(api|modules)[\\/](?!commerce)/.test(path.slice(ROOT.length));
 
-/** The files on a stack trace that are not the engine's. */
+/** The files on a stack trace that are not the engine's, nor those of a library that only calls the code. */
 export function filesOn(stack: string): string[] {
   const paths = Array.from(stack.matchAll(FRAME), ([, at = ""]) =>
     at.startsWith("file:") ? fileURLToPath(at) : at,
   );
   return paths
     .filter((path) => isAbsolute(path) && existsSync(path) && !isEngine(path))
+    .filter((path, at) => at === 0 || !path.includes("node_modules"))
     .map((path) => realpathSync(path));
 }
 

@@ -1,4 +1,5 @@
 // Hashes the code behind a table's functions: from the call that declares it, through all that this refers to.
+import { randomUUID } from "node:crypto";
 import { hashText } from "../../rows/mod.ts";
 import { filesOn } from "./locate.ts";
 import { Program, type Statement } from "./program.ts";
@@ -34,8 +35,9 @@ export class Rules {
     this.#effects = new Map(effects.map((effect) => [effect, program.closureOf([effect], mayChange)]));
   }
 
+  /** Code with no file, such as that of `eval`, may be other code at any start. */
   ofTable(table: string): string {
-    return this.#hash(this.#rootsOf(table));
+    return this.#statements.length > 0 ? this.#hash(this.#rootsOf(table)) : randomUUID();
   }
 
   /** Of the code that is given as the value of each of these names. It only helps to say what has changed. */
@@ -50,12 +52,12 @@ export class Rules {
     return new Map(Array.from(byColumn, ([column, own]) => [column, this.#hash(own)]));
   }
 
-  /** A table that a function or a loop may have declared can have its rules from any caller. */
+  /** Any code may have a say in a table that a function or a loop declares, or that rests on a variable. */
   #rootsOf(table: string): readonly Statement[] {
     const own = this.#declarations.filter(({ name }) => name === table || name === null);
-    return own.some(({ name }) => name) && own.every(({ standsAlone }) => standsAlone)
-      ? own
-      : this.#statements;
+    const isPlain = own.some(({ name }) => name) && own.every(({ standsAlone }) => standsAlone);
+    const isVariable = ({ syntax }: Statement): boolean => syntax.kind === "let" || syntax.kind === "var";
+    return isPlain && !this.#program.closureOf(own).values().some(isVariable) ? own : this.#statements;
   }
 
   #hash(roots: readonly Statement[]): string {

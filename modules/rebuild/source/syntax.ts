@@ -7,6 +7,7 @@ export interface Syntax {
   readonly type: string;
   readonly name?: string;
   readonly value?: unknown;
+  readonly kind?: string;
   readonly computed?: boolean;
   readonly importKind?: string;
   readonly exportKind?: string;

@@ -60,7 +60,7 @@ export async function copyPlace({ store, sink }: Storage, folder: string): Promi
 export async function freePlace(settings: Settings, place: Place): Promise<void> {
   if (settings.redisUrl !== undefined) {
     const store = await openStore(settings, place);
-    await store.clear().finally(() => store.close());
+    await store.drop?.().finally(() => store.close());
   }
   if (settings.sink.kind !== "duckdb") {
     const sink = await openSink(settings, place);

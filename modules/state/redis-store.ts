@@ -152,6 +152,10 @@ export class RedisStore implements StateStore {
     return this.#inTurn(() => this.#persist(() => this.#claim(true)));
   }
 
+  async drop(): Promise<void> {
+    await this.#inTurn(() => this.#persist(() => this.redis.unlink(this.options.key)));
+  }
+
   async close(): Promise<void> {
     this.options.links.remove(this.link);
     this.redis.disconnect();

@@ -29,5 +29,7 @@ export interface StateStore {
   clear(): Promise<void>;
   /** For an embedded store: copies it as it is between two commits, to a path that it can be opened at. */
   copyTo?(path: string): Promise<void>;
+  /** For a store on a server: leaves no trace of it. Only `close` may follow. */
+  drop?(): Promise<void>;
   close(): Promise<void>;
 }

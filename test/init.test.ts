@@ -84,6 +84,11 @@ test("values keep every digit, however a spreadsheet or a program wrote them", a
   ]);
 });
 
+test("a column whose exact sum would pass 15 digits is summed rounded", async () => {
+  await using api = await loaded({ "a.csv": `n\n${lines(100, () => "123456.123456789")}` });
+  expect(await api.rows("a", ["sum_n"], ["n"])).toEqual([["123456.123456789", 12345612.346]]);
+});
+
 test("a date that can be read two ways is text, until an option settles it", async () => {
   const files = { "a.csv": "day,n\n03/04/2026,1\n05/06/2026,2" };
   expect((await draftsOf(files))[0]).toMatchObject({

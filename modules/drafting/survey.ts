@@ -8,7 +8,7 @@ import {
   PLAIN,
   undeclaredLayout,
 } from "../ingestion/mod.ts";
-import { FieldProfile, isIdName, isTimeName } from "../routing/mod.ts";
+import { columnOf, FieldProfile, isIdName, isTimeName } from "../routing/mod.ts";
 import { DraftError, type Origin, type OriginRow } from "./origins/origin.ts";
 import { PersonalValues } from "./personal-values.ts";
 
@@ -52,9 +52,12 @@ export class Field {
 
   /** What most values fit. The few that do not are found by the trial, which can then say where they are. */
   get likelyType(): string {
-    if (this.values === 0) return this.profile.type;
-    if (this.profile.values > this.#words) return this.profile.type;
-    return isIdName(this.name) ? "id" : "text";
+    const { type, values, hasFractions } = this.profile;
+    if (this.values > 0 && values <= this.#words) return isIdName(this.name) ? "id" : "text";
+    const { kind, scale = 0 } = columnOf(type).type;
+    const overflows =
+      /integer|decimal/.test(kind) && this.sizes.total * 10 ** scale > Number.MAX_SAFE_INTEGER;
+    return overflows ? (hasFractions ? "text" : "id") : type;
   }
 
   add(value: unknown): void {

@@ -37,7 +37,7 @@ describe.each(mysqlFlavors())("%s", (flavor) => {
       ["1334880787384459265", 1500, 18.75],
     ]);
     expect((await shop.rows("sale_lines", ["sum_weight"]))[0][0]).toBeCloseTo(1499 * 1.5 + 1 / 3, 6);
-    expect(await shop.rows("users", ["count"], ["handle", "city"])).toEqual([["7", "北京", 1]]);
+    expect(await shop.rows("users", ["count"], ["handle", "city"])).toEqual([[7, "北京", 1]]);
     expect(await shop.rows("unkeyed", ["sum_n"])).toEqual([[10]]);
     expect(await shop.rows("planned", ["sum_fee"], ["time"])).toEqual([["2024-03-05T10:00:00+00:00", 2.5]]);
     const logged = JSON.stringify(await Promise.all(["Sale.Lines", "users", "logins"].map(shop.logged)));

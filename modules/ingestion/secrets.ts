@@ -16,7 +16,7 @@ export class Secrets {
   readonly #of: (table: string) => IsSecret;
 
   constructor({ secrets }: Pick<SourceSpec, "secrets">) {
-    const names = secrets.map((secret) => secret.toLowerCase().split("."));
+    const names = secrets.map((secret) => secret.toLowerCase().split(/\.(.*)/s, 2));
     const everywhere = names.flatMap((parts) => (parts.length === 1 ? parts : []));
     const qualified = names.flatMap(([table = "", column]) =>
       column === undefined
@@ -25,7 +25,7 @@ export class Secrets {
     );
     const tests = new Map<string, IsSecret>();
     const testWith = (own: readonly string[]): IsSecret =>
-      tests.getOrInsertComputed(own.join("."), () => {
+      tests.getOrInsertComputed(JSON.stringify(own), () => {
         const columns = new Set([...everywhere, ...own]);
         return columns.size === 0 ? null : remembering((column) => columns.has(column.toLowerCase()));
       });

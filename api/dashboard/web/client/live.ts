@@ -3,6 +3,7 @@ import { signal } from "@preact/signals";
 import { useEffect, useState } from "preact/hooks";
 import { type Failure, type Loaded, needsToken, request } from "./api.ts";
 import { setClock } from "./clock.ts";
+import { eventsOf } from "./events.ts";
 
 const RETRY_MS = 2000;
 /** Three of the server's heartbeats. */
@@ -47,7 +48,7 @@ async function connect(): Promise<void> {
     expectNews();
     const paths = [...new Set([...listeners].map(({ path }) => path))];
     const response = await request("/v1/live", { method: "POST", body: JSON.stringify({ paths }), signal });
-    for await (const message of messagesOf(response)) {
+    for await (const message of eventsOf<Message>(response)) {
       if (signal.aborted) return;
       expectNews();
       receive(message);
@@ -61,16 +62,6 @@ async function connect(): Promise<void> {
 function lose(): void {
   lostAtMs.value = heardAtMs;
   reconnectIn(RETRY_MS);
-}
-
-/** Freshet writes each event as one `data:` line. */
-async function* messagesOf(response: Response): AsyncGenerator<Message> {
-  const reader = (response.body as ReadableStream).pipeThrough(new TextDecoderStream()).getReader();
-  for (let unread = "", read = await reader.read(); !read.done; read = await reader.read()) {
-    const events = (unread + read.value).split("\n\n");
-    unread = events.pop() ?? "";
-    for (const event of events) yield JSON.parse(event.slice("data: ".length));
-  }
 }
 
 function receive(message: Message): void {

@@ -43,7 +43,7 @@ export function Shell({ meta }: { meta: Meta }): VNode {
   const page = pages.find(({ name }) => name === route.value.page) ?? pages[0];
   // A link edited by hand may hold anything. The menu stays, and the next link starts afresh.
   const [crash, recover] = useErrorBoundary();
-  useEffect(recover, [route.value]);
+  useEffect(() => crash && addEventListener("hashchange", recover, { once: true }), [crash]);
   useEffect(() => void scrollTo(0, 0), [page.name]);
   document.title = `${page.title} · Freshet`;
   return (

@@ -21,6 +21,8 @@ type Message =
 
 /** When the server was last heard, if the stream has broken since. */
 export const lostAtMs = signal<number | null>(null);
+/** Why the server would not open the stream, if it said. */
+export const refusal = signal("");
 /** How long the server has put off refreshing the page's answers, to keep up with its input. */
 export const staleSeconds = signal(0);
 
@@ -53,8 +55,9 @@ async function connect(): Promise<void> {
       expectNews();
       receive(message);
     }
-  } catch {
-    // However it ended, the remedy is the same.
+  } catch (error) {
+    // The browser's own errors say nothing that helps.
+    if (typeof (error as Failure).code === "string") refusal.value = (error as Failure).message;
   }
   if (!signal.aborted) lose();
 }
@@ -66,6 +69,7 @@ function lose(): void {
 
 function receive(message: Message): void {
   lostAtMs.value = null;
+  refusal.value = "";
   if ("now" in message) {
     heardAtMs = message.now;
     staleSeconds.value = message.stale_seconds;

@@ -49,6 +49,7 @@ export interface Status {
   readonly pending_repairs: number;
   readonly dead_letters: number | null;
   readonly received: Figures;
+  readonly unknown_tables: Figures;
   readonly tables: Readonly<
     Record<string, { readonly rows_written: number; readonly written_at: string | null }>
   >;

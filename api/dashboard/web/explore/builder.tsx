@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { Grain } from "../../../../modules/model/query.ts";
+import type { Grain } from "../../../../modules/model/mod.ts";
 import { Chip, type Options, Select } from "../parts/controls.tsx";
 import { DayInputs, presetDays } from "../parts/period.tsx";
 import { t, titled } from "../text/format.ts";
@@ -140,7 +140,7 @@ function Time({ meta, cube, query, ask }: Exploring): VNode | null {
           onChange={(own) => ask(withTime(query, dimension, { granularity: (own as Grain) || undefined }))}
         />
       </div>
-      {from && (
+      {from && to && (
         <DayInputs
           days={{ from, to }}
           onChange={(days) => ask(withTime(query, dimension, { dateRange: [days.from, days.to] }))}

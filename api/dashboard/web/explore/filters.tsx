@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Operator } from "../../../../modules/model/query.ts";
+import type { Operator } from "../../../../modules/model/mod.ts";
 import { useCall } from "../client/api.ts";
 import type { Answer, Member, Meta } from "../client/shapes.ts";
 import { Chip, type Fields, Form, Select } from "../parts/controls.tsx";

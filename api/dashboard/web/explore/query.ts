@@ -1,5 +1,5 @@
 // The explorer's whole state is one query in Cube's format, so any query can be opened, shared and sent.
-import type { Filter, Grain, Query, TimeDimension } from "../../../../modules/model/query.ts";
+import type { Filter, Grain, Query, TimeDimension } from "../../../../modules/model/mod.ts";
 import { linkTo } from "../client/route.ts";
 import type { Cube, Row } from "../client/shapes.ts";
 import { timeOf } from "../text/model.ts";
@@ -35,6 +35,9 @@ export function withTime(query: Query, dimension: string, change: Partial<TimeDi
   const [first, ...others] = query.timeDimensions ?? [];
   return { ...query, timeDimensions: [{ ...first, dimension, ...change }, ...others], order: undefined };
 }
+
+/** The most that a query may name. */
+const DIMENSIONS_MAX = 100;
 
 const FINER: Partial<Record<Grain, Grain>> = {
   year: "month",
@@ -78,7 +81,8 @@ export function detailOf(cube: Cube, query: Query, row?: Row): Query {
     timeDimensions: query.timeDimensions?.map(({ dimension, dateRange }) => ({ dimension, dateRange })),
     dimensions: cube.dimensions
       .map(({ name }) => name)
-      .toSorted((a, b) => Number(b === time) - Number(a === time)),
+      .toSorted((a, b) => Number(b === time) - Number(a === time))
+      .slice(0, DIMENSIONS_MAX),
     measures: cube.measures.filter(({ aggType }) => aggType === "sum").map(({ name }) => name),
     order: time ? { [time]: "desc" } : undefined,
     ungrouped: true,

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { request } from "../client/api.ts";
 import { useLive } from "../client/live.ts";
 import { change, route } from "../client/route.ts";
@@ -91,7 +91,9 @@ function Outcome({ meta, cube, query: asked, ask }: Exploring): VNode {
     queryPath({ ...asked, limit: Math.min(asked.limit ?? Infinity, rowsMax + 1) }),
   );
   // Until the new answer comes, the old one is drawn by its own query.
-  const query = useMemo(() => asked, [loaded.body]);
+  const answered = useRef(asked);
+  if (!loaded.pending) answered.current = asked;
+  const query = answered.current;
   const waysDown = (row: Row): [string, Query][] => [
     ...stepsDown(cube, query, row).map(({ to, query }): [string, Query] => [
       `↓ ${fieldOf(meta, to).title.replace(/.* · /, "")}`,

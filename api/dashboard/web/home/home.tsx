@@ -1,6 +1,6 @@
 // The first page of any model but the shop's. It has no date filter, since the rows may be years old.
 import type { VNode } from "preact";
-import type { Query } from "../../../../modules/model/query.ts";
+import type { Query } from "../../../../modules/model/mod.ts";
 import { useLive } from "../client/live.ts";
 import type { Answer, Cube, Meta, PageProps } from "../client/shapes.ts";
 import { exploreLink, queryPath } from "../explore/query.ts";
@@ -8,6 +8,7 @@ import { ResultChart } from "../explore/result-chart.tsx";
 import { Await, Card, Empty, PageHead } from "../parts/card.tsx";
 import { t, titled } from "../text/format.ts";
 import { fieldOf, timeOf } from "../text/model.ts";
+import { Reports } from "./reports.tsx";
 
 const CUBES_MAX = 12;
 const FIGURES_MAX = 4;
@@ -28,6 +29,7 @@ export function Home({ meta }: PageProps): VNode {
       {cubes.map((cube) => (
         <CubeCard key={cube.name} meta={meta} cube={cube} span={cubes.length === 1 ? 12 : 6} />
       ))}
+      <Reports meta={meta} />
     </>
   );
 }

@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import { nowMs, wallClock } from "../client/clock.ts";
+import { linkTo } from "../client/route.ts";
 import type { PageProps } from "../client/shapes.ts";
-import { Code } from "../parts/controls.tsx";
+import { Code, Notice } from "../parts/controls.tsx";
 import { curl } from "../text/curl.ts";
 import { t } from "../text/format.ts";
 import { isShop } from "../text/model.ts";
@@ -17,7 +18,8 @@ function firstOrder(): string {
   ].join("\n");
 }
 
-export function Welcome({ meta }: PageProps): VNode {
+export function Welcome({ meta, status }: PageProps): VNode {
+  const unknown = Object.keys(status.unknown_tables).join(", ");
   const { name = "", tables: [table] = [] } = meta.sources[0] ?? {};
   const into = table ? `${name}/${table}` : name;
   const file = table ? `${table}.csv` : `${name}.ndjson`;
@@ -31,6 +33,14 @@ export function Welcome({ meta }: PageProps): VNode {
       <p class="note">
         {t("Nothing has arrived yet. This page turns into your dashboard as soon as something does.")}
       </p>
+      {Boolean(status.dead_letters) && (
+        <Notice>
+          <a href={linkTo("pipeline")}>
+            {t("Records have come, but none could be used. The pipeline says why.")}
+          </a>
+        </Notice>
+      )}
+      {unknown && <Notice>{t("Rows have come for tables that the model lacks: {0}", unknown)}</Notice>}
       <ol class="stack">
         <li>
           <h2>{t("Send a record")}</h2>

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { today } from "../client/clock.ts";
 import { addDays, type Days } from "../client/days.ts";
 import { change, route } from "../client/route.ts";
@@ -28,31 +29,58 @@ export function presetDays(name: string): Days | undefined {
 const isDay = (text = ""): boolean => /^[12]\d{3}-\d\d-\d\d$/.test(text) && !Number.isNaN(Date.parse(text));
 
 /** The days that the URL names, and the preset that gave them, if one did. */
-export function chosenDays(usual = "today"): Days & { preset?: string } {
+export function chosenDays(): Days & { preset?: string } {
   const { from = "", to = "", period = "" } = route.value.params;
   if (isDay(from) && isDay(to) && from <= to) return { from, to };
-  const preset = PRESETS.has(period) ? period : usual;
+  const preset = PRESETS.has(period) ? period : "today";
   return { ...(presetDays(preset) as Days), preset };
 }
 
-export function DayInputs({ days, onChange }: { days: Partial<Days>; onChange(days: Days): void }): VNode {
-  const { from = "", to = "" } = days;
-  // A year being typed passes through 0002, which is no reason to ask.
-  const input = (label: string, value: string, withDay: (day: string) => Days): VNode => (
+/** A date being typed is left alone: the page redraws each second, and a year passes through 0002. */
+export function DayInput({
+  label,
+  day,
+  onChange,
+}: {
+  label: string;
+  day: string;
+  onChange(day: string): void;
+}): VNode {
+  const input = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    if (input.current && input.current.value !== day) input.current.value = day;
+  }, [day]);
+  return (
     <input
+      ref={input}
       type="date"
       aria-label={label}
-      value={value}
-      onChange={({ currentTarget }) => isDay(currentTarget.value) && onChange(withDay(currentTarget.value))}
+      onChange={({ currentTarget: { value } }) => isDay(value) && onChange(value)}
     />
   );
-  return (
-    <span class="days">
-      {input(t("From"), from, (day) => ({ from: day, to: to && to > day ? to : day }))}
-      {input(t("To"), to, (day) => ({ from: from && from < day ? from : day, to: day }))}
-    </span>
-  );
 }
+
+/** Moving one end past the other takes that along. */
+export const DayInputs = ({
+  days: { from, to },
+  onChange,
+}: {
+  days: Days;
+  onChange(days: Days): void;
+}): VNode => (
+  <span class="days">
+    <DayInput
+      label={t("From")}
+      day={from}
+      onChange={(day) => onChange({ from: day, to: to && to > day ? to : day })}
+    />
+    <DayInput
+      label={t("To")}
+      day={to}
+      onChange={(day) => onChange({ from: from && from < day ? from : day, to: day })}
+    />
+  </span>
+);
 
 export const PeriodPicker = ({ days }: { days: ReturnType<typeof chosenDays> }): VNode => (
   <div class="row">

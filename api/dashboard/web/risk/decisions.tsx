@@ -21,7 +21,7 @@ interface Audited {
 
 function deedOf({ kind, action, value }: Audited): string {
   if (kind === "rules")
-    return value ? t("{0} or more in {1} days", value.min, value.window_days) : t("Restore the default");
+    return value ? t("Threshold: {0} in {1} days", value.min, value.window_days) : t("Restore the default");
   const deed = kind === "blacklist" ? t("Listed by hand") : t("Cleared by hand");
   return action === "put" ? deed : t("Undone: {0}", deed);
 }

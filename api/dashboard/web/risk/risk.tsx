@@ -6,6 +6,7 @@ import { change, linkTo, route } from "../client/route.ts";
 import type { Answer, PageProps, Row } from "../client/shapes.ts";
 import { Await, Card, PageHead } from "../parts/card.tsx";
 import { Form } from "../parts/controls.tsx";
+import { DayInput } from "../parts/period.tsx";
 import { type Column, Table } from "../parts/table.tsx";
 import { SignIn } from "../shell/sign-in.tsx";
 import { number, t, titled } from "../text/format.ts";
@@ -33,12 +34,7 @@ export function Risk({ meta }: PageProps): VNode {
     <>
       <PageHead title={t("Risk")} note={t("Who is flagged, on what evidence, and what was decided by hand")}>
         <div class="row">
-          <input
-            type="date"
-            aria-label={t("As of")}
-            value={date}
-            onChange={({ currentTarget }) => change({ date: currentTarget.value })}
-          />
+          <DayInput label={t("As of")} day={date} onChange={(day) => change({ date: day })} />
           <Form onSubmit={({ id }) => change({ user: id?.trim() })}>
             <input name="id" aria-label={t("User ID")} placeholder={t("User ID")} required />
             <button type="submit">{t("Look up")}</button>
@@ -80,7 +76,7 @@ function ListTile({ rule, isOpen }: { rule: Rule | undefined; isOpen: boolean })
       <h2 class="key">{listTitle(name)}</h2>
       <strong>{count === undefined ? "–" : `${number(count)}${count === ROWS_MAX ? "+" : ""}`}</strong>
       <p class="note">
-        {rule ? t("{0} or more in {1} days", rule.min, rule.window_days) : t("The final verdict")}
+        {rule ? t("Threshold: {0} in {1} days", rule.min, rule.window_days) : t("The final verdict")}
       </p>
     </a>
   );

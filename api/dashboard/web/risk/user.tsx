@@ -92,7 +92,10 @@ const Decision = ({ title, entry, path }: { title: string; entry: Entry; path: s
 function Finding({ meta, evidence }: { meta: Meta; evidence: Evidence }): VNode {
   const [isOpen, setOpen] = useState(false);
   const { list, on_list, count, used, min, window_days } = evidence;
-  const notes = [used !== undefined && t("Used: {0}", used), t("{0} or more in {1} days", min, window_days)];
+  const notes = [
+    used !== undefined && t("Used: {0}", used),
+    t("Threshold: {0} in {1} days", min, window_days),
+  ];
   return (
     <details
       class={`finding ${on_list ? "coral" : "slate"}`}

@@ -1,12 +1,12 @@
 // Says on every page when what it shows is not current.
 import type { VNode } from "preact";
 import { minute, nowMs, wallClock } from "../client/clock.ts";
-import { lostAtMs, staleSeconds } from "../client/live.ts";
+import { lostAtMs, refusal, staleSeconds } from "../client/live.ts";
 import { linkTo, route } from "../client/route.ts";
 import type { Status } from "../client/shapes.ts";
 import { Notice } from "../parts/controls.tsx";
 import { Bar } from "../parts/ranking.tsx";
-import { duration, percent, t, time } from "../text/format.ts";
+import { duration, percent, t, time, titled } from "../text/format.ts";
 
 const BEHIND_SECONDS = 10;
 const QUIET_SECONDS = 300;
@@ -48,7 +48,8 @@ export function Banners({ status }: HealthProps): VNode {
     <>
       {lostAtMs.value !== null && (
         <p class="notice bad lost" role="alert">
-          {t("Connection lost. These figures are from {0}. Reconnecting…", time(wallClock(lostAtMs.value)))}
+          {t("Connection lost. These figures are from {0}. Reconnecting…", time(wallClock(lostAtMs.value)))}{" "}
+          {refusal.value}
         </p>
       )}
       {servers
@@ -75,7 +76,7 @@ export function Banners({ status }: HealthProps): VNode {
       {failing.length > 0 && route.value.page !== "pipeline" && (
         <Notice>
           <a href={linkTo("pipeline")}>
-            {t("Quality checks that fail: {0}", failing.map(({ name }) => name).join(", "))}
+            {t("Quality checks that fail: {0}", failing.map(({ name }) => titled(name)).join(", "))}
           </a>
         </Notice>
       )}

@@ -36,7 +36,7 @@ export const percent = (share: number): string =>
 export function duration(seconds: number): string {
   const units = { day: 86_400, hour: 3600, minute: 60, second: 1 };
   const [unit, size] = Object.entries(units).find(([, size]) => seconds >= size) ?? ["millisecond", 0.001];
-  return inFormat(seconds / size, { style: "unit", unit, maximumFractionDigits: 1 });
+  return inFormat(seconds / size, { style: "unit", unit, maximumFractionDigits: unit === "second" ? 1 : 0 });
 }
 
 export const longDate = (day: string): string =>

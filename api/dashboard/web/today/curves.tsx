@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { minute, timezone } from "../client/clock.ts";
-import { type Days, lengthOf } from "../client/days.ts";
+
 import { useLive } from "../client/live.ts";
 import { change } from "../client/route.ts";
 import type { Answer, Figures } from "../client/shapes.ts";
@@ -24,10 +24,11 @@ const tabs = (): [label: string, first: Curve, ...others: Curve[]][] => [
   [t("Carts and reviews"), ["carts", t("Carts"), "amber"], ["comments", t("Reviews"), "pink"]],
 ];
 
-export function Curves({ paths, days, curve }: { paths: Paths; days: Days; curve: string }): VNode {
+export function Curves({ paths, curve }: { paths: Paths; curve: string }): VNode {
   const hours = useLive<Answer<Hour>>(paths.hourly);
   const hoursBefore = useLive<Answer<Hour>>(paths.hourlyBefore).body?.data ?? [];
-  const length = lengthOf(days);
+  // By the answer, which may still be that of the period chosen before.
+  const length = Math.round((hours.body?.data.length ?? 24) / 24);
   const isHourly = length <= HOURLY_DAYS_MAX;
   const title = isHourly ? t("Hour by hour") : t("Day by day");
   const [, first, ...others] =

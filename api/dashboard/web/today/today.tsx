@@ -31,7 +31,7 @@ export function Today(): VNode {
         <PeriodPicker days={days} />
       </PageHead>
       <Headlines paths={paths} />
-      <Curves paths={paths} days={days} curve={choices.curve} />
+      <Curves paths={paths} curve={choices.curve} />
       <Funnel path={paths.funnel} />
       <Lists paths={paths} choices={choices} />
     </>

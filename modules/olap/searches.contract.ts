@@ -39,6 +39,7 @@ export const SEARCHES = [
   ["app", []],
   ["❤️ apple", [3]],
   ["o".repeat(200), []],
+  ["o".repeat(10), []],
   ["5g", [0]],
   ["128gb", [0]],
   ["6.1", [3]],

@@ -18,8 +18,8 @@ import type { Texts } from "./texts.ts";
 
 /** Lucene refuses the automata of much longer patterns and bounds. In code points. */
 const PATTERN_LENGTH_MAX = 40;
-/** Each letter is a class of up to 50, and a pattern may have 1,000 characters. */
-const WORD_LENGTH_MAX = 12;
+/** Each letter is a class of up to 90 characters, and a pattern may have 1,000. */
+const WORD_LENGTH_MAX = 10;
 const BOUND_LENGTH_MAX = 200;
 
 const BOUNDS = { "<": "lt", "<=": "lte", ">": "gt", ">=": "gte" } as const;

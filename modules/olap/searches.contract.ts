@@ -37,6 +37,8 @@ export const SEARCHES = [
   ["pro, iphone!", [4]],
   ["phone", [5]],
   ["app", []],
+  ["cafe", []],
+  ["s", []],
   ["❤️ apple", [3]],
   ["o".repeat(200), []],
   ["o".repeat(10), []],

@@ -34,7 +34,7 @@ function variantsOf(plain: string): string {
 
 /** The characters that would make a longer word or number of this one. */
 const kinOf = (character = ""): string =>
-  /[0-9]/.test(character) ? DIGITS : LETTER.test(character) ? LETTERS : "";
+  /[0-9]/.test(character) ? DIGITS : LETTER.test(character) ? LETTERS + ACCENTS : "";
 
 export interface Spelling {
   readonly pattern: string;
@@ -49,7 +49,7 @@ export function spellingOf(word: string): Spelling {
   const classes = characters.map((character, at) => {
     const [kin, earlier] = [kinOf(character), kinOf(characters[at - 1])];
     const gap = kin && earlier && kin !== earlier ? GAP : "";
-    return `${gap}[${variantsOf(character)}]${kin === LETTERS ? `[${ACCENTS}]*` : ""}`;
+    return `${gap}[${variantsOf(character)}]${LETTER.test(character) ? `[${ACCENTS}]*` : ""}`;
   });
   return { pattern: classes.join(""), notAfter: kinOf(characters[0]), notBefore: kinOf(characters.at(-1)) };
 }

@@ -9,15 +9,24 @@ const GAP = "[ \u00a0\u3000_\\-]?";
 const BASIC_PLANE = 0x10000;
 
 const LETTER = new RegExp(`[${LETTERS}]`, "u");
+const DIGIT = new RegExp(`[${DIGITS}]`, "u");
+const ACCENT = new RegExp(`[${ACCENTS}]`, "gu");
 const ACCENTED = new RegExp(`(?<=[a-z])[${ACCENTS}]+`, "gu");
 
-/** Without case, width or accent. One that would become several, as ™ does, stays as it is. */
+/** The characters that would make a longer word or number of this one. */
+const kinOf = (character = ""): string =>
+  DIGIT.test(character) ? DIGITS : LETTER.test(character) ? LETTERS + ACCENTS : "";
+
+/**
+ * Without case, width or accent. Signs such as ™, ² and º stay as they are: one that could both spell a word
+ * and end it would double the states of Lucene's automaton at each letter.
+ */
 function foldOne(character: string): string {
   const plain = character.normalize("NFKD").toLowerCase().replace(ACCENTED, "").normalize("NFC");
-  return plain.length === 1 ? plain.replace("ς", "σ") : character;
+  return plain.length === 1 && kinOf(plain) === kinOf(character) ? plain.replace("ς", "σ") : character;
 }
 
-export const fold = (text: string): string => Array.from(text, foldOne).join("").replace(ACCENTED, "");
+export const fold = (text: string): string => Array.from(text, foldOne).join("").replace(ACCENT, "");
 
 let variants: Map<string, string[]> | undefined;
 
@@ -31,10 +40,6 @@ function variantsOf(plain: string): string {
   );
   return plain + (variants.get(plain)?.join("") ?? "");
 }
-
-/** The characters that would make a longer word or number of this one. */
-const kinOf = (character = ""): string =>
-  /[0-9]/.test(character) ? DIGITS : LETTER.test(character) ? LETTERS + ACCENTS : "";
 
 export interface Spelling {
   readonly pattern: string;

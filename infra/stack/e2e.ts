@@ -1,4 +1,5 @@
 import { installed } from "./cache.ts";
+import { chromiumProgram } from "./chromium.ts";
 import { composeAnswers, composeCommand, freePorts, newSecrets, UP } from "./compose.ts";
 import { composeReader } from "./compose-reader.ts";
 import { CHECKOUT_ID, ownGroup, ROOT, removeGroup } from "./local.ts";
@@ -19,9 +20,10 @@ export async function runE2e(paths: string[], way?: Way): Promise<void> {
 
 async function installEverything(): Promise<void> {
   const available = Object.values(SERVERS).filter(({ unavailable }) => !unavailable);
-  const results = await Promise.allSettled(
-    [composeReader, ...available.map((server) => server.package)].map(installed),
-  );
+  const results = await Promise.allSettled([
+    ...[composeReader, ...available.map((server) => server.package)].map(installed),
+    chromiumProgram(),
+  ]);
   const failures = results.flatMap((result) => (result.status === "rejected" ? result.reason.message : []));
   if (failures.length > 0) throw new Error(failures.join("\n"));
 }

@@ -264,3 +264,24 @@ test("another model gets its own home behind a path prefix, and asks for a token
   await page.getByLabel("Token").waitFor();
   expect(await page.locator("table").count()).toBe(0);
 });
+
+test("a model's own reports show, and so does a change of the model", async () => {
+  const settings = { FRESHET_MODEL: "examples/rides.ts", FRESHET_PORT: `${await freePort()}` };
+  await using before = await start("rides", settings);
+  await before.send("app", [{ ts: Date.now(), dropoff: { ride_id: 1, driver_id: 1 } }]);
+  await before.send("db", [
+    insert("drivers", { id: 1, city: "Porto" }),
+    insert("fares", { ride_id: 1, amount: 12.5 }),
+  ]);
+  await using tab = await open(`${before.url}/`);
+  await shows(tab.card("City"), "12.50");
+  await shows(tab.card("Top cities"), "Porto");
+
+  await before.stop();
+  await using _after = await start("rides", {
+    ...settings,
+    FRESHET_DATABASES: "another",
+    FRESHET_REBUILD: "manual",
+  });
+  await tab.page.getByText("these figures still follow the old one").waitFor();
+});

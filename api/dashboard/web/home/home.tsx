@@ -1,16 +1,18 @@
 // The first page of any model but the shop's. It has no date filter, since the rows may be years old.
 import type { VNode } from "preact";
-import type { Query } from "../../../../modules/model/mod.ts";
 import { useLive } from "../client/live.ts";
-import type { Answer, Cube, Meta, PageProps } from "../client/shapes.ts";
-import { exploreLink, queryPath } from "../explore/query.ts";
+import type { Answer, Cube, Meta, PageProps, Row } from "../client/shapes.ts";
+import { exploreLink, firstQuery, type Query, queryPath } from "../explore/query.ts";
 import { ResultChart } from "../explore/result-chart.tsx";
 import { Await, Card, Empty, PageHead } from "../parts/card.tsx";
+import { type Ranked, Ranking } from "../parts/ranking.tsx";
 import { t, titled } from "../text/format.ts";
 import { fieldOf, timeOf } from "../text/model.ts";
 import { Reports } from "./reports.tsx";
 
-const CUBES_MAX = 12;
+/** With the reports, these keep within the paths that one stream may follow. */
+const CUBES_MAX = 11;
+const BREAKDOWNS_MAX = 3;
 const FIGURES_MAX = 4;
 /** The grain that gives a readable curve over at least so many days. */
 const GRAINS = [
@@ -22,15 +24,48 @@ const GRAINS = [
 ] as const;
 
 export function Home({ meta }: PageProps): VNode {
-  const cubes = meta.cubes.toSorted((a, b) => Number(!timeOf(a)) - Number(!timeOf(b))).slice(0, CUBES_MAX);
+  const [first, ...others] = meta.cubes
+    .toSorted((a, b) => Number(!timeOf(a)) - Number(!timeOf(b)))
+    .slice(0, CUBES_MAX);
   return (
     <>
       <PageHead title={t("Overview")} note={t("All that the warehouse holds, as it arrives")} />
-      {cubes.map((cube) => (
-        <CubeCard key={cube.name} meta={meta} cube={cube} span={cubes.length === 1 ? 12 : 6} />
+      {first && <CubeCard meta={meta} cube={first} span={12} />}
+      {first &&
+        labelsOf(first)
+          .slice(0, BREAKDOWNS_MAX)
+          .map((label) => (
+            <Breakdown key={label} meta={meta} measure={chiefMeasureOf(first)} label={label} />
+          ))}
+      {others.map((cube) => (
+        <CubeCard key={cube.name} meta={meta} cube={cube} span={6} />
       ))}
       <Reports meta={meta} />
     </>
+  );
+}
+
+/** The dimensions that are likely to read well as the names of bars. */
+const labelsOf = ({ dimensions }: Cube): string[] =>
+  dimensions.flatMap(({ name, type }) => (type === "string" && !/[._]id$/.test(name) ? name : []));
+
+/** A sum with decimal places is probably money, and the last is often the total. */
+const chiefMeasureOf = ({ name, measures }: Cube): string =>
+  measures.findLast(({ aggType, scale }) => aggType === "sum" && scale)?.name ?? `${name}.count`;
+
+function Breakdown({ meta, measure, label }: { meta: Meta; measure: string; label: string }): VNode {
+  const [figure, by] = [fieldOf(meta, measure), fieldOf(meta, label)];
+  const entryOf = (row: Row): Ranked => ({
+    name: by.format(row[label]),
+    value: Number(row[measure]),
+    text: figure.format(row[measure]),
+  });
+  return (
+    <Card title={by.title} note={figure.title} span={4}>
+      <Await loaded={useLive<Answer>(queryPath({ measures: [measure], dimensions: [label], limit: 20 }))}>
+        {({ data }) => <Ranking color="teal" entries={data.map(entryOf)} />}
+      </Await>
+    </Card>
   );
 }
 
@@ -42,11 +77,6 @@ function CubeCard({ meta, cube, span }: { meta: Meta; cube: Cube; span: number }
     .map(({ name }) => name);
   const totals = useLive<Answer>(queryPath({ measures }));
   const time = timeOf(cube);
-  const labels = cube.dimensions.filter(({ type }) => type !== "time");
-  const label = labels.find(({ name, type }) => type === "string" && !/[._]id$/.test(name)) ?? labels[0];
-  const drawn = [
-    cube.measures.findLast(({ aggType, scale }) => aggType === "sum" && scale)?.name ?? `${cube.name}.count`,
-  ];
   return (
     <Card title={titled(cube.name)} note={cube.description} span={span}>
       <Await loaded={totals}>
@@ -63,10 +93,10 @@ function CubeCard({ meta, cube, span }: { meta: Meta; cube: Cube; span: number }
           </dl>
         )}
       </Await>
-      {time && <Trend meta={meta} measures={drawn} time={time} />}
-      {!time && label && (
-        <Preview meta={meta} query={{ measures: drawn, dimensions: [label.name], limit: 12 }} />
-      )}
+      {time && <Trend meta={meta} measures={[chiefMeasureOf(cube)]} time={time} />}
+      <a class="more" href={exploreLink(firstQuery(cube))}>
+        {t("Open in Explore")}
+      </a>
     </Card>
   );
 }
@@ -84,18 +114,11 @@ function Trend({ meta, measures, time }: { meta: Meta; measures: string[]; time:
   if (first === undefined || last === undefined) return <div class="loaded skeleton" />;
   const [, granularity] = GRAINS.find(([days]) => last - first >= days * 86_400_000) ?? [];
   if (!granularity) return <Empty>{t("No rows yet")}</Empty>;
-  return <Preview meta={meta} query={{ measures, timeDimensions: [{ dimension: time, granularity }] }} />;
+  return <Bars meta={meta} query={{ measures, timeDimensions: [{ dimension: time, granularity }] }} />;
 }
 
-function Preview({ meta, query }: { meta: Meta; query: Query }): VNode {
-  return (
-    <>
-      <Await loaded={useLive<Answer>(queryPath(query))}>
-        {({ data }) => <ResultChart meta={meta} query={query} rows={data} />}
-      </Await>
-      <a class="more" href={exploreLink(query)}>
-        {t("Open in Explore")}
-      </a>
-    </>
-  );
-}
+const Bars = ({ meta, query }: { meta: Meta; query: Query }): VNode => (
+  <Await loaded={useLive<Answer>(queryPath(query))}>
+    {({ data }) => <ResultChart meta={meta} query={query} rows={data} shape="bar" />}
+  </Await>
+);

@@ -61,8 +61,8 @@ export function Banners({ status }: HealthProps): VNode {
         ))}
       {outdated && (
         <Notice>
-          {t("The model has changed, and these figures still follow the old one. Run freshet rebuild.")}{" "}
-          {rebuild?.changes.join(" · ")}
+          {t("The model has changed, and these figures still follow the old one.")}{" "}
+          {rebuild?.changes.join(" · ")} {rebuild?.state === "needed" && <code>freshet rebuild</code>}
         </Notice>
       )}
       {rebuild?.state === "running" && (

@@ -30,7 +30,14 @@ export function SignIn({ scope = "read" }: { scope?: string }): VNode {
         {t("This page needs a token with the scope {0}. It stays in this browser until you sign out.", scope)}
       </p>
       <Form class="stack" onSubmit={signIn}>
-        <input name="secret" type="password" aria-label={t("Token")} placeholder={t("Token")} required />
+        <input
+          name="secret"
+          type="password"
+          autoComplete="current-password"
+          aria-label={t("Token")}
+          placeholder={t("Token")}
+          required
+        />
         <button type="submit" class="primary">
           {t("Sign in")}
         </button>

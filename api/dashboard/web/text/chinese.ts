@@ -26,8 +26,8 @@ export const CHINESE: ReadonlyMap<string, string> = new Map(
     "No new data for {0}": "已有 {0}无新数据",
     "Connection lost. These figures are from {0}. Reconnecting…": "连接已断开，以下为 {0} 的数据。正在重连…",
     "{0} is not working: {1}": "{0} 出现故障：{1}",
-    "The model has changed, and these figures still follow the old one. Run freshet rebuild.":
-      "模型已变更，当前数据仍按旧模型计算。请运行 freshet rebuild。",
+    "The model has changed, and these figures still follow the old one.":
+      "模型已变更，当前数据仍按旧模型计算。",
     "Rebuilding: {0}": "正在重建：{0}",
     "The rebuild failed: {0}": "重建失败：{0}",
     "Quality checks that fail: {0}": "未通过的质量检查：{0}",

@@ -1,7 +1,9 @@
 import { expect, test } from "bun:test";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { stringify } from "csv-stringify/sync";
 import { drafts, fileOrigins, modelSource } from "../modules/drafting/mod.ts";
+import { randomFrom, seeds } from "./exactness/random.ts";
 import { ROOT, RUNTIMES, runFreshet } from "./support/process.ts";
 import { openWarehouse, scratchFolder } from "./support/warehouse.ts";
 
@@ -164,6 +166,45 @@ test("what looks personal never reaches the log, and its neighbours do", async (
   ]);
   expect(api.logged).toContain("Pixel");
   expect(api.logged).not.toMatch(/Ann|ann@|SECRET|13812345678|7946|4111|1949|3704/);
+});
+
+const NAMES = [
+  ..."id ID order_id orderId orderid line time Time date ts count sum_count price 金额 email x x_2".split(
+    " ",
+  ),
+  "",
+  "#",
+  "a b",
+];
+const VALUES = [
+  ["1", "2", "17.0", "007", "-0", "1334880787384459265", "1.7E+18", "1e400", "None", "17,850", ""],
+  ["1.5", "0.0625", "1,234", "1.234,5", "$3", "(2)", "N/A", "0.1234567890123", "99999999999999.99"],
+  [
+    "2024-03-05",
+    "03/04/2026",
+    "25/03/2024 2:30 pm",
+    "0000-00-00",
+    "0001-01-01",
+    "45356",
+    "1709611200",
+    "1709611200000",
+  ],
+  ["true", "FALSE", "x".repeat(600), 'a "b"\nc', "ann@example.com", "NULL"],
+];
+
+test.each(seeds(1))("random files of awkward names and values are taken whole: seed %i", async (seed) => {
+  const random = randomFrom(seed);
+  const files = Array.from({ length: 24 }, (_, at) => {
+    const columns = Array.from({ length: 5 }, () => [random.pick(NAMES), random.pick(VALUES)]);
+    const names = ["first", ...columns.map(([name]) => name)];
+    const rows = Array.from({ length: 3 }, () => ["a", ...columns.map(([, values]) => random.pick(values))]);
+    const asJson = () =>
+      jsonLines(...rows.map((row) => Object.fromEntries(row.map((cell, at) => [names[at], cell]))));
+    return at % 3 ? [`t${at}.csv`, stringify([names, ...rows])] : [`t${at}.json`, asJson()];
+  });
+  await using api = await loaded(Object.fromEntries(files));
+  expect(api.logged.match(/.*ann@.*/g)).toBeNull();
+  for (const { cube, sums } of api.drafts) await api.rows(cube, ["count", ...Object.keys(sums)]);
 });
 
 test("a record that no model can take is reported, and decides nothing", async () => {

@@ -45,8 +45,8 @@ const MEANS_IT: Partial<Record<Shape, (name: string) => boolean>> = {
 function whyPersonal(field: Field, table: string, fields: readonly Field[]): string | null {
   const name = fieldName(field.name);
   const isTally = CHANNEL.test(name) && field.values > 0 && field.sizes.greatest < PHONE_NUMBER_LEAST;
-  if (isTally || field.likelyType === "flag") return null;
-  if (PERSONAL_NAME.test(name) || PERSONAL_NAME_ZH.test(name)) return "by its name";
+  const isNamedSo = PERSONAL_NAME.test(name) || PERSONAL_NAME_ZH.test(name);
+  if (isNamedSo && !isTally && !field.isAllFlags) return "by its name";
   if (field.personal.mentioned) return `it holds ${field.personal.mentioned}`;
   const isOfPeople = (): boolean =>
     ABOUT_PEOPLE.test(fieldName(table)) ||

@@ -50,6 +50,10 @@ export class Field {
     return (this.#different?.size || Infinity) <= this.values / 2;
   }
 
+  get isAllFlags(): boolean {
+    return this.profile.type === "flag" && this.#words === 0;
+  }
+
   /** What most values fit. The few that do not are found by the trial, which can then say where they are. */
   get likelyType(): string {
     const { type, values, hasFractions } = this.profile;

@@ -1,17 +1,13 @@
 import { expect, test } from "bun:test";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ROOT } from "./support/process.ts";
+import { codeBlocks, readPage } from "./support/docs.ts";
 import { openWarehouse, scratchFolder } from "./support/warehouse.ts";
-
-const read = (page) => readFileSync(join(ROOT, page), "utf8");
-const blocks = (page, language) =>
-  Array.from(read(page).matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, "gs")), ([, code]) => code);
 
 test("the README's requests work, and its last one finds the order that it sent", async () => {
   await using shop = await openWarehouse();
   const answers = [];
-  for (const [, path, body] of read("README.md").matchAll(
+  for (const [, path, body] of readPage("README.md").matchAll(
     /curl '?localhost:4700([^\s']+)'?(?: -d '([^']+)')?/g,
   )) {
     const response = await (body ? shop.post(path, body) : shop.request(path));
@@ -23,7 +19,7 @@ test("the README's requests work, and its last one finds the order that it sent"
 
 test("the API page's queries are answered", async () => {
   await using shop = await openWarehouse();
-  const queries = blocks("docs/api.md", "json")
+  const queries = codeBlocks("docs/api.md", "json")
     .map((code) => JSON.parse(code))
     .filter((json) => json.measures);
   expect(await Promise.all(queries.map(shop.query))).toEqual([[], []]);
@@ -31,14 +27,14 @@ test("the API page's queries are answered", async () => {
 
 test("the kit page's queries are answered", async () => {
   await using shop = await openWarehouse();
-  const queries = blocks("docs/kit.md", "json").map((code) => JSON.parse(code));
+  const queries = codeBlocks("docs/kit.md", "json").map((code) => JSON.parse(code));
   expect(await Promise.all(queries.map(shop.query))).toEqual([[], [], [], []]);
 });
 
 test("the models page's model runs", async () => {
   using folder = scratchFolder();
   const path = join(folder.path, "model.ts");
-  writeFileSync(path, blocks("docs/models.md", "ts")[0]);
+  writeFileSync(path, codeBlocks("docs/models.md", "ts")[0]);
   await using erp = await openWarehouse({ FRESHET_MODEL: path });
   await erp.post(
     "/v1/ingest/erp/invoice?wait=true",
@@ -51,7 +47,7 @@ test("the models page's model runs", async () => {
 
 test("the risk page's requests work", async () => {
   await using shop = await openWarehouse();
-  const requests = read("docs/risk.md").matchAll(
+  const requests = readPage("docs/risk.md").matchAll(
     /curl (?:-X (\w+) )?'?localhost:4700([^\s']+)'?(?: -d '([^']+)')?/g,
   );
   for (const [, method, path, body] of requests)

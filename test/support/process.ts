@@ -25,8 +25,8 @@ export function runFreshet(args, settings = {}, runtime = RUNTIMES.bun, cwd = RO
 }
 
 /** A server process, for `await using`, once it has printed its address. */
-export async function startProcess(settings, { runtime = RUNTIMES.bun, args = ["serve"] } = {}) {
-  const { child, output, exited } = runFreshet(args, settings, runtime);
+export async function startProcess(settings, { runtime = RUNTIMES.bun, args = ["serve"], cwd = ROOT } = {}) {
+  const { child, output, exited } = runFreshet(args, settings, runtime, cwd);
   const url = await new Promise((resolve, reject) => {
     child.stdout.on("data", () => {
       const [address] = /http:\/\/[\d.]+:\d+/.exec(output.stdout) ?? [];

@@ -93,7 +93,7 @@ export class Live {
       news.resolve();
     });
     beat();
-    for (const path of paths) this.topics.follow(path, get, owe, ended);
+    this.topics.follow(paths, get, owe, ended);
     return new ReadableStream({
       async pull(controller) {
         if (!ended.aborted) await news.promise;

@@ -1,4 +1,6 @@
 const ANSWER_BYTES_MAX = 2 ** 22;
+/** An allowance for writing an event to one viewer, which happens later and cannot be timed here. */
+const SEND_MS = 0.1;
 const TOO_LARGE = JSON.stringify({
   error: {
     code: "result_too_large",
@@ -17,7 +19,8 @@ export class Topic {
   readonly #closed = new AbortController();
   #event: string | undefined;
   #version: string | undefined;
-  #lastCostsMs = [0, 0];
+  #firstCostMs: number | undefined;
+  #lastCostsMs: number[] = [];
   #answeredMs: number | undefined;
   #changedMs: number | undefined;
   #leftMs = 0;
@@ -26,6 +29,8 @@ export class Topic {
     readonly path: string,
     private readonly get: Get,
     private readonly currentVersion: () => string,
+    /** How many answers are first computed side by side with this one, and share the time that it takes. */
+    private readonly peers: number,
   ) {
     void this.refresh();
   }
@@ -47,9 +52,11 @@ export class Topic {
     return since(this.#changedMs);
   }
 
-  /** The lesser of the last two, so that one hiccup does not bring a long pause. */
+  /** The lesser of the last two times, so that one hiccup does not bring a long pause. */
   get costMs(): number {
-    return Math.min(...this.#lastCostsMs);
+    const computeMs =
+      this.#lastCostsMs.length > 0 ? Math.min(...this.#lastCostsMs) : (this.#firstCostMs ?? 0);
+    return computeMs + this.#followers.size * SEND_MS;
   }
 
   hasChanged(): boolean {
@@ -82,6 +89,7 @@ export class Topic {
     this.#changedMs = undefined;
     // Waiting for a server that is down costs nothing, and its return changes no version.
     if (status === 503) this.#version = undefined;
+    else if (this.#firstCostMs === undefined) this.#firstCostMs = since(beganMs) / this.peers;
     else this.#lastCostsMs = [since(beganMs), ...this.#lastCostsMs.slice(0, 1)];
   }
 

@@ -1,6 +1,7 @@
 import type { MiddlewareHandler } from "hono";
 import { fileRoutes } from "../dashboard/files.ts";
 import { Live } from "../dashboard/live.ts";
+import { loadMeter } from "../dashboard/load.ts";
 import { Topics } from "../dashboard/topics.ts";
 import type { OpenExtension } from "./extension.ts";
 
@@ -20,7 +21,7 @@ export const openDashboard: OpenExtension = async ({ warehouse }) => {
         edits,
         warehouse.generations.map(({ runner }) => [runner.batches, runner.settledAt]),
       ]),
-    isBusy: () => warehouse.generations.some(({ lagRecords }) => lagRecords > 0),
+    load: loadMeter(warehouse),
   });
   const live = new Live(topics);
   return {

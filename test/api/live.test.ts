@@ -79,16 +79,16 @@ describe("the stream", () => {
 
 describe.concurrent("an answer is computed", () => {
   /** How often, in the four seconds after a hundred viewers have come. A slow machine can only lower that. */
-  async function computations({ changes = true, costMs = 0, isBusy = false, stay = true }) {
+  async function computations({ changes = true, costMs = 0, load = 0, stay = true }) {
     let [count, version] = [0, 0];
-    const topics = new Topics({ versionOf: () => `${changes ? version++ : 0}`, isBusy: () => isBusy });
+    const topics = new Topics({ versionOf: () => `${changes ? version++ : 0}`, load: () => load });
     const get = async () => {
       count++;
       await Bun.sleep(costMs);
       return Response.json(count);
     };
     const leaving = new AbortController();
-    for (let viewer = 0; viewer < 100; viewer++) topics.follow("/", get, () => {}, leaving.signal);
+    for (let viewer = 0; viewer < 100; viewer++) topics.follow(["/"], get, () => {}, leaving.signal);
     if (!stay) leaving.abort();
     await Bun.sleep(4000);
     topics.close();
@@ -99,6 +99,6 @@ describe.concurrent("an answer is computed", () => {
     expect(await computations({ changes: false })).toBe(1));
   test("no more once they have left", async () => expect(await computations({ stay: false })).toBe(1));
   test("at most once a second", async () => expect(await computations({})).toBeLessThanOrEqual(5));
-  test("seldom if it is dear and records are waiting", async () =>
-    expect(await computations({ costMs: 200, isBusy: true })).toBeLessThanOrEqual(2));
+  test("seldom if it is dear and ingestion is at its limit", async () =>
+    expect(await computations({ costMs: 400, load: 1 })).toBe(1));
 });

@@ -5,6 +5,7 @@ import { CHECK_RESULT } from "../../modules/quality/mod.ts";
 import { LetterBox, type Warehouse } from "../../modules/runtime/mod.ts";
 import type { Extension } from "../wiring/extension.ts";
 import { endpoint } from "./endpoint.ts";
+import { rebuildSchema } from "./rebuild.ts";
 
 const counts = z.record(z.string(), z.number());
 
@@ -25,6 +26,8 @@ const STATUS = z.looseObject({
   other_databases: counts,
   tables: z.record(z.string(), z.object({ rows_written: z.number(), written_at: z.string().nullable() })),
   checks: z.array(CHECK_RESULT).optional(),
+  outdated: z.boolean().optional(),
+  rebuild: rebuildSchema.optional(),
   servers: z.array(
     z.object({
       server: z.string(),

@@ -18,7 +18,8 @@ export const openMysql: OpenExtension = async ({ settings, warehouse, control, l
         { source: source.name, receivedMs: Date.now(), origin, snapshot: null },
         slices,
       ),
-    settled: () => warehouse.settled(),
+    // What is deleted or verified goes by the stored rows, so they must not be outdated.
+    settled: () => warehouse.current().then(() => warehouse.settled()),
     ignoredTables: async () =>
       [...(await routes.all())].flatMap(([table, { kind }]) => (kind === "ignore" ? table : [])),
   };

@@ -9,10 +9,11 @@ import {
   retained,
   slicesOf,
 } from "../ingestion/mod.ts";
-import { and, type Condition, not, or } from "../query/mod.ts";
+import { and, not } from "../query/mod.ts";
 import { type Letter, letterId, MODEL_FAULTS, REPLAY_OF, replayMark } from "./dead-letters.ts";
 import { BATCH_BYTES_MAX } from "./engine.ts";
 import { isOneOf, LetterBox, type LetterFilter, lettersPlan } from "./letter-box.ts";
+import { after } from "./repairs.ts";
 import type { Warehouse } from "./warehouse.ts";
 
 const PAGE_LETTERS = 1000;
@@ -167,9 +168,3 @@ function arrivalOf({ source, received, origin, table, as_of }: Letter): Arrival 
 }
 
 const recordOf = ({ line, record }: Letter): RawRecord => ({ line: line ?? 1, text: record });
-
-function after(letter: Letter, [of, ...rest]: readonly (keyof Letter)[]): Condition {
-  if (of === undefined) return or();
-  const value = letter[of];
-  return or({ test: ">", of, value }, and(isOneOf(of, value), after(letter, rest)));
-}

@@ -31,7 +31,10 @@ export function filesOn(stack: string): string[] {
 
 export function locate(specifier: string, importer: string): Imported {
   const require = createRequire(/^freshet($|\/)/.test(specifier) ? import.meta.url : importer);
-  const path = resolved(require, specifier.startsWith("file:") ? fileURLToPath(specifier) : specifier);
+  // Only the second knows URLs, and Deno's import map.
+  const path =
+    resolved(() => require.resolve(specifier)) ??
+    (specifier.startsWith(".") ? null : resolved(() => fileURLToPath(import.meta.resolve(specifier))));
   if (path !== null && isEngine(path)) return { path, identity: "freshet", isFreshet: true };
   const isOwn =
     specifier.startsWith(".") || specifier.startsWith("freshet/") || !path?.includes("node_modules");
@@ -40,9 +43,9 @@ export function locate(specifier: string, importer: string): Imported {
   return { path: identity, identity };
 }
 
-function resolved(require: NodeJS.Require, specifier: string): string | null {
+function resolved(resolve: () => string): string | null {
   try {
-    const path = require.resolve(specifier);
+    const path = resolve();
     return isAbsolute(path) ? realpathSync(path) : null;
   } catch {
     return null;

@@ -1,5 +1,4 @@
-import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import type { Command } from "commander";
 import { restore } from "../backup/restore.ts";
@@ -7,8 +6,7 @@ import { requireEmbedded } from "../backup/take.ts";
 import { SetupError } from "../errors.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { BackupStatus } from "../wiring/backup.ts";
-import { MANIFEST } from "../wiring/data-folder.ts";
-import { Client } from "./client.ts";
+import { maintain } from "./maintain.ts";
 
 const POLL_MS = 100;
 
@@ -34,11 +32,7 @@ export function addBackup(program: Command, settings: () => Settings): void {
 
 async function backUp(settings: Settings, folder: string): Promise<void> {
   requireEmbedded(settings);
-  if (!existsSync(join(settings.dataDir, MANIFEST)))
-    throw new SetupError(
-      `There is no warehouse in ${resolve(settings.dataDir)}: set FRESHET_DATA_DIR to its folder`,
-    );
-  await Client.use({ ...settings, rebuildsItself: false }, async (client) => {
+  await maintain(settings, async (client) => {
     let { data } = await client.json<{ data: BackupStatus }>(
       `/v1/backup?${new URLSearchParams({ folder })}`,
       "",

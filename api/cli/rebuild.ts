@@ -4,8 +4,8 @@ import { logicOf, type RebuildStatus } from "../../modules/rebuild/mod.ts";
 import { SetupError } from "../errors.ts";
 import type { Settings } from "../settings/settings.ts";
 import { loadModel } from "../wiring/load-model.ts";
-import { Client } from "./client.ts";
 import { progressBar } from "./import-report.ts";
+import { maintain } from "./maintain.ts";
 
 const POLL_MS = 200;
 
@@ -33,7 +33,7 @@ async function rebuild(settings: Settings, { partial, keepRows }: Options): Prom
     ...(modelPath && { fingerprint: await logicOf(await loadModel(modelPath), modelPath) }),
     ...(sink.kind !== "duckdb" && { sink: sink.kind }),
   });
-  await Client.use({ ...settings, rebuildsItself: false }, async (client) => {
+  await maintain(settings, async (client) => {
     const ask = async (path: string, body?: string): Promise<RebuildStatus> =>
       (await client.json<{ data: RebuildStatus }>(path, body)).data;
     let status = await ask(`/v1/rebuild?${parameters}`, "");

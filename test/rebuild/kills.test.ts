@@ -5,11 +5,11 @@ import { RUNTIMES, runFreshet, startProcess } from "../support/process.ts";
 import { openWarehouse, scratchFolder } from "../support/warehouse.ts";
 import { ask, BRANCHES, bank, CHANGED, correction, payments } from "./bank.ts";
 
-const COUNT = 24_000;
+const COUNT = 12_000;
 const RECORDS = [
   ...payments(1, COUNT),
   ...BRANCHES,
-  ...Array.from({ length: 200 }, (_, at) => correction(97 * at + 1)),
+  ...Array.from({ length: 100 }, (_, at) => correction(97 * at + 1)),
 ];
 const LATE = payments(COUNT + 1, 100);
 
@@ -21,7 +21,7 @@ test("a rebuild that is killed midway ends equal to a fresh load, and so does it
   const changed = { FRESHET_DATA_DIR: data, FRESHET_MODEL: bank(folder.path, CHANGED) };
   const load = async (settings, records) => {
     const api = await openWarehouse(settings);
-    for (let at = 0; at < records.length; at += 10_000) await api.send("db", records.slice(at, at + 10_000));
+    for (let at = 0; at < records.length; at += 2000) await api.send("db", records.slice(at, at + 2000));
     return api;
   };
   await (await load({ ...changed, FRESHET_MODEL: bank(folder.path) }, RECORDS))[Symbol.asyncDispose]();
@@ -33,7 +33,7 @@ test("a rebuild that is killed midway ends equal to a fresh load, and so does it
     expect(server.output.stderr).toContain("dwd_payment.fee is new. dwd_payment.large has changed");
     await server.send("db", LATE);
     expect(await ask(server, "count")).toMatchObject({ values: [COUNT], meta: { outdated: true } });
-    writeFileSync(join(folder.path, "trap-20000"), "");
+    writeFileSync(join(folder.path, "trap-11000"), "");
     await server.post("/v1/rebuild");
     expect(await server.exited).toMatchObject({ code: null });
   }

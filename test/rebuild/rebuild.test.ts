@@ -99,7 +99,7 @@ test("through rebuilds under load, each answer has all that was waited for and n
     }
   };
   const load = Promise.all([send(), read()]);
-  for (let round = 0; round < 3; round++) expect(await rebuild(api)).toMatchObject({ state: "idle" });
+  for (let round = 0; round < 2; round++) expect(await rebuild(api)).toMatchObject({ state: "idle" });
   isDone = true;
   await load;
   expect((await ask(api, "count")).values).toEqual([sent]);

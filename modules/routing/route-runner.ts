@@ -65,7 +65,7 @@ export class RouteRunner {
     this.failure = null;
     try {
       requireOutside(main.model, declaration);
-      const { place, ...recipe } = this.#recipe(sourceNamed(main.model, source));
+      const [recipe, place] = [this.#recipe(sourceNamed(main.model, source)), this.#place()];
       await using opened = new AsyncDisposableStack();
       const hold = <T extends { close(): Promise<void> }>(part: T): T =>
         opened.adopt(part, () => part.close());
@@ -92,8 +92,7 @@ export class RouteRunner {
 
   async remove(): Promise<void> {
     await this.stop();
-    // The model may no longer have the source, of which only the name decides the place.
-    await this.#recipe(changeSource(this.route.declaration.source).spec).place.remove();
+    await this.#place().remove();
   }
 
   /** Whether it may hold rows that the log no longer has. */
@@ -107,13 +106,20 @@ export class RouteRunner {
     return distance(generation?.beginnings ?? {}, began) > 0;
   }
 
+  /** Of the source only the name decides it, as the model may change its secrets or no longer have it. */
+  #place(): RoutePlace {
+    const { id, declaration } = this.route;
+    const { model, databases } = this.#recipe(changeSource(declaration.source).spec);
+    return this.parts.placeOf(id, model, databases);
+  }
+
   #recipe(source: ChangeSourceSpec) {
-    const { id, declaration, chosen } = this.route;
+    const { declaration, chosen } = this.route;
     const main = this.parts.warehouse.parts;
     const own = model({ cubes: [cubeOf(declaration, source)] });
     const database = declaration.database ?? (main.databases.length === 0 ? chosen : null);
     const databases = database === null ? main.databases : [database];
     const deadLetters = { ...DEAD_LETTERS, name: `${DEAD_LETTERS.name}_${declaration.cube}` };
-    return { model: own, databases, deadLetters, place: this.parts.placeOf(id, own, databases) };
+    return { model: own, databases, deadLetters };
   }
 }

@@ -54,7 +54,8 @@ test("a warehouse that reads another database is not mixed with this one", async
     FRESHET_MYSQL_URL: "mysql://user@127.0.0.1/shop",
     FRESHET_DATABASES: "shop,outlet",
   });
-  await expect(shop.freshet.extensions.at(-1).start()).rejects.toThrow("set FRESHET_DATABASES=shop");
+  const starts = shop.freshet.extensions.map(async (extension) => extension.start?.());
+  await expect(Promise.all(starts)).rejects.toThrow("set FRESHET_DATABASES=shop");
 });
 
 test("verify says what it needs when there is no database", async () => {

@@ -26,16 +26,21 @@ async function draftsOf(files, options = {}) {
 
 const typesOf = ({ columns }) => Object.fromEntries(columns.map(({ name, type }) => [name, type]));
 
-/** A warehouse on the drafted model that has taken every row of the files. */
-async function loaded(files) {
+/** A warehouse on the drafted model that has taken the files, whole unless a note foretold otherwise. */
+async function loaded(files, options = {}) {
   using folder = scratchFolder();
-  const all = await draftsOf(files);
+  const all = await draftsOf(files, options);
   const [path] = write(folder, { "model.ts": modelSource({ source: "src", timezone: "UTC", drafts: all }) });
   const api = await openWarehouse({ FRESHET_MODEL: path });
   for (const [at, text] of Object.values(files).entries()) {
-    const reply = await api.post(`/v1/ingest/src/${encodeURIComponent(all[at].table)}?wait=true`, text);
-    expect(await reply.json()).toEqual({ accepted: all[at].rows, rejected: 0, errors: [] });
-    expect(await api.rows(all[at].cube, ["count"])).toEqual([[all[at].rows]]);
+    const { table, cube, rows, notes } = all[at];
+    const query = new URLSearchParams({ wait: true, ...options });
+    const reply = await api.post(`/v1/ingest/src/${encodeURIComponent(table)}?${query}`, text);
+    const { accepted, rejected } = await reply.json();
+    const foretold = notes.reduce((sum, note) => sum + Number(/will reject (\d+)/.exec(note)?.[1] ?? 0), 0);
+    expect(rejected).toBeLessThanOrEqual(foretold);
+    expect(accepted + rejected).toBe(rows);
+    expect(await api.rows(cube, ["count"])).toEqual([[accepted]]);
   }
   const { log } = api.freshet.warehouse.parts;
   const { entries } = await log.read({}, { bytesMax: Infinity, until: await log.end() });
@@ -91,13 +96,46 @@ test("a column whose exact sum would pass 15 digits is summed rounded", async ()
   expect(await api.rows("a", ["sum_n"], ["n"])).toEqual([["123456.123456789", 12345612.346]]);
 });
 
-test("a date that can be read two ways is text, until an option settles it", async () => {
-  const files = { "a.csv": "day,n\n03/04/2026,1\n05/06/2026,2" };
-  expect((await draftsOf(files))[0]).toMatchObject({
-    time: undefined,
-    notes: [expect.stringContaining("--date-order")],
+test("a cell that can be read two ways stops the draft, until an option settles it", async () => {
+  const files = { "a.csv": "day;n\n03/04/2026;1.200\n05/06/2026;2" };
+  await expect(draftsOf(files)).rejects.toThrow(/line 2: day is "03\/04\/2026".*--date-order dmy or mdy/);
+  await expect(draftsOf(files, { date_order: "dmy" })).rejects.toThrow("--decimal-mark point or comma");
+  const [draft] = await draftsOf(files, { date_order: "dmy", decimal_mark: "comma" });
+  expect(draft).toMatchObject({ time: "day", sums: { sum_n: "n" }, notes: [] });
+});
+
+test("a stray amount or time costs its own row, which is named, and not the column", async () => {
+  const strays = "21,2024-02-30,1,1,2024-04-01\n22,2024-03-05,TBD,two,2024-04-01\n23,2024-03-05,1,1,pending";
+  await using api = await loaded({
+    "a.csv": `id,day,amount,qty,paid\n${lines(20, (n) => `${n},2024-03-05,2.50,1,2024-04-01`)}\n${strays}`,
   });
-  expect((await draftsOf(files, { date_order: "dmy" }))[0]).toMatchObject({ time: "day", notes: [] });
+  expect(typesOf(api.drafts[0])).toMatchObject({
+    day: "time",
+    amount: "money",
+    qty: "integer",
+    paid: "label",
+  });
+  expect(api.drafts[0].notes).toContainEqual(expect.stringMatching(/reject 1 row.*"TBD" \(line 23\)/));
+  expect(await api.rows("a", ["count", "sum_amount", "sum_qty"])).toEqual([[21, 51, 21]]);
+});
+
+test("European and Chinese spellings give what a clean file would", async () => {
+  await using api = await loaded({
+    "de.csv": `Bestellnr;Datum;Betrag;Menge;Vorname;Straße
+1;13.03.2026 14:05 Uhr;1.234,50 EUR;1.200;Hans;Weg 1\n2;04.03.2026 9h30;12,- €;k.A.;Eva;Weg 2`,
+    "zh.csv":
+      "下单时间,金额,数量\n2026年3月3日 10时05分7秒,CNY 12.5,无\n2026/3/4 下午2点30分,--,2\n2026.3.5, ¥ -  ,/",
+  });
+  expect(await api.rows("de", ["sum_betrag", "sum_menge"], ["bestellnr", "time"])).toEqual([
+    ["1", "2026-03-13T14:05:00+00:00", 1234.5, 1200],
+    ["2", "2026-03-04T09:30:00+00:00", 12, 0],
+  ]);
+  expect(await api.rows("zh", ["sum_shu_liang"], ["time", "jin_e"])).toEqual([
+    ["2026-03-03T10:05:07+00:00", 12.5, 0],
+    ["2026-03-04T14:30:00+00:00", null, 2],
+    ["2026-03-05T00:00:00+00:00", 0, 0],
+  ]);
+  expect(api.logged).not.toMatch(/Hans|Weg/);
 });
 
 test.each([
@@ -192,20 +230,26 @@ const VALUES = [
   ["true", "FALSE", "x".repeat(600), 'a "b"\nc', "ann@example.com", "NULL"],
 ];
 
-test.each(seeds(1))("random files of awkward names and values are taken whole: seed %i", async (seed) => {
-  const random = randomFrom(seed);
-  const files = Array.from({ length: 24 }, (_, at) => {
-    const columns = Array.from({ length: 5 }, () => [random.pick(NAMES), random.pick(VALUES)]);
-    const names = ["first", ...columns.map(([name]) => name)];
-    const rows = Array.from({ length: 3 }, () => ["a", ...columns.map(([, values]) => random.pick(values))]);
-    const asJson = () =>
-      jsonLines(...rows.map((row) => Object.fromEntries(row.map((cell, at) => [names[at], cell]))));
-    return at % 3 ? [`t${at}.csv`, stringify([names, ...rows])] : [`t${at}.json`, asJson()];
-  });
-  await using api = await loaded(Object.fromEntries(files));
-  expect(api.logged.match(/.*ann@.*/g)).toBeNull();
-  for (const { cube, sums } of api.drafts) await api.rows(cube, ["count", ...Object.keys(sums)]);
-});
+test.each(seeds(1))(
+  "random files of awkward names and values are taken as foretold: seed %i",
+  async (seed) => {
+    const random = randomFrom(seed);
+    const files = Array.from({ length: 24 }, (_, at) => {
+      const columns = Array.from({ length: 5 }, () => [random.pick(NAMES), random.pick(VALUES)]);
+      const names = ["first", ...columns.map(([name]) => name)];
+      const rows = Array.from({ length: 3 }, () => [
+        "a",
+        ...columns.map(([, values]) => random.pick(values)),
+      ]);
+      const asJson = () =>
+        jsonLines(...rows.map((row) => Object.fromEntries(row.map((cell, at) => [names[at], cell]))));
+      return at % 3 ? [`t${at}.csv`, stringify([names, ...rows])] : [`t${at}.json`, asJson()];
+    });
+    await using api = await loaded(Object.fromEntries(files), { date_order: "dmy", decimal_mark: "point" });
+    expect(api.logged.match(/.*ann@.*/g)).toBeNull();
+    for (const { cube, sums } of api.drafts) await api.rows(cube, ["count", ...Object.keys(sums)]);
+  },
+);
 
 test("a record that no model can take is reported, and decides nothing", async () => {
   const [draft] = await draftsOf({ "a.csv": "id,day,n\n1,2024-03-05,2\n2,2024-03-06,3\n3\nTotal,,5" });

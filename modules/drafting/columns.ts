@@ -1,9 +1,17 @@
 // Chooses each column's name and type.
 import anyAscii from "any-ascii";
 import { ROW_KEY_FIELD } from "../model/mod.ts";
-import { columnName, decimalOf, isTime, isTimeName, SCALE_MAX, sourceName } from "../routing/mod.ts";
+import {
+  columnName,
+  decimalOf,
+  isMoneyName,
+  isTime,
+  isTimeName,
+  SCALE_MAX,
+  sourceName,
+} from "../routing/mod.ts";
 import type { Field } from "./survey.ts";
-import type { Trial } from "./trial.ts";
+import type { Misfit, Trial } from "./trial.ts";
 
 export interface DraftColumn {
   name: string;
@@ -25,6 +33,10 @@ export interface Derived {
 const AMBIGUOUS_SCALE = 3;
 /** Leaves a sum room to grow a hundredfold within the digits that a double holds. */
 const SUM_DIGITS = 13;
+const STRAYS_SHARE_MAX = 0.1;
+/** Besides the names of money. */
+const AMOUNT =
+  /(^|_)(qty|qte|quantit(y|e|a)|cantidad|units|sales|anzahl|montant|prix|importe|shu_liang|xiao_liang)(_|$)|menge|betrag|preis|umsatz/;
 /** Times by their names, which Chinese ones have in pinyin. */
 const BEGINNING = /creat|order|invoice|purchas|^date$|^time|chuang_jian|xia_dan/;
 const LATER = /updat|modif|ship|deliver|due|expir|(^|_)end|geng_xin|fa_huo/;
@@ -61,26 +73,48 @@ export function likelyTime<C extends Pick<DraftColumn, "name" | "type" | "field"
   return columns.filter(({ type }) => isTime(type) || type === "date").sort((a, b) => rank(b) - rank(a))[0];
 }
 
-/** Widens types until every value fits, and gives the columns that are left. `note` hears of each that was lost to text. */
+/**
+ * How many values may fail to fit a column before it turns to text. The table's time and its amounts are worth a few
+ * rows, which an import rejects by their lines. Any other column is not: a size may well be 42 or XL.
+ */
+export function straysAllowed({ name, from, type, field }: DraftColumn, isPlacing: boolean): number {
+  const isNumber = /^(integer|money|decimal)/.test(type);
+  const share = field.values * STRAYS_SHARE_MAX;
+  if ((isPlacing && isTime(type)) || (isNumber && (isMoneyName(from) || AMOUNT.test(name))))
+    return field.values > 2 ? Math.ceil(share) : 0;
+  return isNumber && field.profile.hasFractions ? Math.floor(share) : 0;
+}
+
+/** Widens types until all but a few strays fit, and gives the columns that are left. `note` hears what each stray costs. */
 export async function fitted(
   drafted: readonly DraftColumn[],
   trial: Trial,
+  straysMax: (column: DraftColumn) => number,
   note: (text: string) => void,
 ): Promise<readonly DraftColumn[]> {
-  const misfits = await trial.misfits(drafted);
-  if (misfits.size === 0) return drafted;
-  const columns = drafted.filter((column) => {
-    const reason = misfits.get(column);
-    if (reason === undefined) return true;
-    if (column.type === "text") {
-      note(`${column.from} is left out: ${reason}`);
-      return false;
+  const misfits = [...(await trial.misfits(drafted, straysMax))];
+  const isNarrow = ([{ type }, { lacksPlaces }]: [DraftColumn, Misfit]): boolean =>
+    lacksPlaces && /^(integer|money)$/.test(type);
+  const changing = misfits.filter((own) => isNarrow(own) || own[1].count > straysMax(own[0]));
+  if (changing.length === 0) {
+    for (const [, { count, reason }] of misfits) {
+      const [rows, cells] = count === 1 ? ["1 row", "that cell"] : [`${count} rows`, "such cells"];
+      note(`An import will reject ${rows}, until you correct or empty ${cells}: ${reason}`);
     }
-    column.type = /^(integer|money)$/.test(column.type) ? decimalOf(AMBIGUOUS_SCALE) : "text";
-    if (column.type === "text") note(`${column.name} is text: ${reason}`);
-    return true;
-  });
-  return fitted(columns, trial, note);
+    return drafted;
+  }
+  const columns = new Set(drafted);
+  for (const [column, misfit] of changing) {
+    if (isNarrow([column, misfit])) column.type = decimalOf(AMBIGUOUS_SCALE);
+    else if (column.type === "text") {
+      columns.delete(column);
+      note(`${column.from} is left out: ${misfit.reason}`);
+    } else {
+      column.type = "text";
+      note(`${column.name} is text: ${misfit.reason}`);
+    }
+  }
+  return fitted([...columns], trial, straysMax, note);
 }
 
 /** Workbooks count days from 1900 or from 1904, and a CSV does not say which. */

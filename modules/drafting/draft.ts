@@ -1,6 +1,14 @@
 import { columnOf, snakeCase } from "../routing/mod.ts";
 import type { Derived, DraftColumn } from "./columns.ts";
-import { derivedFrom, fitted, isDayCount, likelyTime, namer, whyUnreadable } from "./columns.ts";
+import {
+  derivedFrom,
+  fitted,
+  isDayCount,
+  likelyTime,
+  namer,
+  straysAllowed,
+  whyUnreadable,
+} from "./columns.ts";
 import { keysToTry } from "./keys.ts";
 import { DraftError, type Origin } from "./origins/origin.ts";
 import { secrecyOf } from "./personal.ts";
@@ -60,7 +68,8 @@ async function draftOf(origin: Origin, timezone: string): Promise<Omit<Draft, "c
   // Only a time can place rows, so there a date is its midnight.
   const placing = likelyTime(guessed);
   if (placing?.type === "date") placing.type = "time";
-  const columns = await fitted(guessed, trial, (note) => notes.push(note));
+  const straysMax = (column: DraftColumn): number => (stated ? 0 : straysAllowed(column, column === placing));
+  const columns = await fitted(guessed, trial, straysMax, (note) => notes.push(note));
   for (const { name } of columns.filter(isDayCount))
     notes.push(`${name} may be a spreadsheet's count of days: if so, format it as dates and save it again`);
 

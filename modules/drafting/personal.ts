@@ -17,6 +17,8 @@ const ENDINGS = [
   "consignee|birthday|birth_?date|date_of_birth|dob",
   "ssn|social_security|passport|id_?card|national_id|tax_id|drivers?_licen[cs]e|iban|credit_card|cvv|cvc",
   "(card|bank_account)_(no|num|number)|bank_account|password(_hash)?|passwd|pwd|salt|secret|token|api_key",
+  "(vor|nach|familien|kunden)name|pr[eé]nom|nom_de_famille|apellidos?|cognome|t[eé]l[eé](phone|fono?)|telefonnummer|handy|courriel",
+  "(liefer|rechnungs)?(adresse|anschrift)|stra(ss|ß)e|direcci[oó]n|indirizzo|geburts(datum|tag)|date_de_naissance",
 ];
 const PERSONAL_NAME = new RegExp(`(^|_)(${ENDINGS.join("|")})(_?(no|num|number|line|home|work))?(_?\\d+)*$`);
 const PERSONAL_NAME_ZH = new RegExp(

@@ -1,17 +1,25 @@
 // Reads a table's rows as a warehouse with some drafted columns would, to see what it would reject or confuse.
 import { Zone } from "../calendar/mod.ts";
-import { layoutOf } from "../ingestion/mod.ts";
+import { isUnsettled, layoutOf } from "../ingestion/mod.ts";
 import { changeSource, ROW_KEY_FIELD, type SourceTableSpec } from "../model/mod.ts";
 import { ModelRows } from "../mysql/mod.ts";
 import { columnOf } from "../routing/mod.ts";
 import { hashText } from "../rows/mod.ts";
-import type { Origin, OriginRow } from "./origins/origin.ts";
+import { DraftError, type Origin, type OriginRow } from "./origins/origin.ts";
 import type { Survey } from "./survey.ts";
 
 export interface TrialColumn {
   readonly name: string;
   readonly from: string;
   readonly type: string;
+}
+
+export interface Misfit {
+  /** What is wrong with the first value. */
+  readonly reason: string;
+  count: number;
+  /** Some value is a number with more places than the type has. */
+  lacksPlaces: boolean;
 }
 
 export class Trial {
@@ -26,21 +34,31 @@ export class Trial {
     this.#zone = new Zone(timezone);
   }
 
-  /** For each column that cannot hold all its values, what is wrong with the first. */
-  async misfits<C extends TrialColumn>(columns: readonly C[]): Promise<Map<C, string>> {
-    const misfits = new Map<C, string>();
+  /** The columns that cannot hold all their values. Counting stops once one has more strays than `straysMax`. */
+  async misfits<C extends TrialColumn>(
+    columns: readonly C[],
+    straysMax: (column: C) => number,
+  ): Promise<Map<C, Misfit>> {
+    const misfits = new Map<C, Misfit>();
+    const readers = new Map(columns.map((column) => [column, this.#reader([column])]));
     let fitting = this.#reader(columns);
     for await (const rows of this.#rows(columns)) {
       for (const { row, problem, place } of rows) {
+        if (problem && isUnsettled(problem))
+          throw new DraftError(`Cannot read ${this.origin.table}, ${place}: ${problem}`);
         const keyed = { ...row, [ROW_KEY_FIELD]: 1 };
         if (typeof fitting.read(keyed) !== "string") continue;
-        for (const column of columns.filter((column) => !misfits.has(column))) {
-          const read = this.#reader([column]).read(keyed);
-          // Of a cell that can be read two ways, the file's reader knows more.
-          const reason = problem?.startsWith(`${column.from} is `) ? problem : read;
-          if (typeof read === "string") misfits.set(column, `${reason} (${place})`);
+        for (const [column, reader] of readers) {
+          const read = reader.read(keyed);
+          if (typeof read !== "string") continue;
+          // Of a cell that it refused, the file's reader knows more.
+          const reason = `${problem?.startsWith(`${column.from} is `) ? problem : read} (${place})`;
+          const misfit = misfits.getOrInsert(column, { reason, count: 0, lacksPlaces: false });
+          misfit.lacksPlaces ||= /^-?\d+\.\d+$/.test(String(row?.[column.from]));
+          if (++misfit.count <= straysMax(column)) continue;
+          readers.delete(column);
+          fitting = this.#reader([...readers.keys()]);
         }
-        fitting = this.#reader(columns.filter((column) => !misfits.has(column)));
       }
     }
     return misfits;

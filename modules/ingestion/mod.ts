@@ -2,6 +2,7 @@
 export * from "./bodies/body.ts";
 export * from "./bodies/contents.ts";
 export { dateReadings } from "./bodies/csv-dates.ts";
+export { isUnsettled } from "./bodies/csv-habits.ts";
 export { numberReadings } from "./bodies/csv-numbers.ts";
 export * from "./bodies/json-lines.ts";
 export * from "./bodies/json-records.ts";

@@ -13,7 +13,7 @@ const nameTest =
     pattern.test(snakeCase(field));
 
 export const isIdName = nameTest(
-  /(^|_)(id|no|number|code|status|type|key|sku|uuid|zip|postcode)$|\p{sc=Han}id$|[号號]$|[编代]码$|邮编$/u,
+  /(^|_)(id|no|number|code|status|type|key|sku|uuid|zip|postcode|plz)$|((?<!(^|_)i)nr|nummer)$|\p{sc=Han}id$|[号號]$|[编代]码$|邮编$/u,
 );
 export const isMoneyName = nameTest(
   /(^|_)(amount|price|total|fee|cost|balance|discount|tax|revenue)(_|$)|[额額价價费費]/,

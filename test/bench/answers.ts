@@ -23,7 +23,7 @@ const AD_HOC = {
   },
 };
 
-async function showLatency(name, ask, runs = RUNS) {
+export async function showLatency(name, ask, runs = RUNS) {
   const timesMs = [];
   for (let run = 0; run < runs; run++) timesMs.push(await timed(() => ask(run)));
   show(name, `p50 ${percentile(timesMs, 0.5).toFixed(1)} ms, p95 ${percentile(timesMs, 0.95).toFixed(1)} ms`);

@@ -8,7 +8,7 @@ export type CellReader = (cell: string) => string | number | null;
 
 const NULL = /^(?:|NULL|null|Null|\\N)$/;
 /** These could be real text, or a code, but never a number or a date. */
-const NO_VALUE = /^(?:nan|nat|none|#?n\/a|na|<na>|-)$/i;
+const NO_VALUE = /^(?:nan|nat|none|#?n\/a|na|n\.a\.|k\.a\.|<na>|[-–—]{1,2}|\/|无)$/i;
 export const NO_ID = /^(?:nan|NaN|None|#?N\/A|<NA>)$/;
 /** A double holds these exactly enough, and they mean the same in any country. */
 const PLAIN_WHOLE = /^-?(?:0|[1-9]\d{0,11})$/;

@@ -13,12 +13,14 @@ const DATE = new RegExp(`^${PART}${BETWEEN}${PART}${BETWEEN}(\\d{1,4})(?![\\d:])
 const DIGITS_ONLY = /^((?:19|20)\d\d)(\d\d)(\d\d)(?:[T ]?(\d\d)(\d\d)(\d\d)(Z)?)?$/;
 const TIME =
   /^(?:T|,? *(?:at )?)(上午|下午)? ?(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?:([ap])\.?m\.?)? ?(?:(?:GMT|UTC)(?=[-+]))?(.*)$/i;
+/** `14h05`, `14时05分30秒` and `14:05 Uhr`. */
+const SPOKEN_TIME = /(?<=\d)(?:[h时時点](\d\d?)分?(?:(\d\d?)秒)?| Uhr)$/;
 
 /** A date and any time, with the year first, for each order of day, month and year under which it is one. */
 export function dateReadings(cell: string): Map<DateOrder | null, string> {
   const shown = cell.normalize("NFKC").replace(WEEKDAY, "").replace(DIGITS_ONLY, spelledOut);
   const [date = "", first = "", second = "", third = ""] = DATE.exec(shown) ?? [];
-  const time = timeOf(shown.slice(date.length));
+  const time = timeOf(shown.slice(date.length).replace(SPOKEN_TIME, withColons));
   const readings = new Map<DateOrder | null, string>();
   if (date === "" || time === null) return readings;
   // A whole year at the front, or a month in words, says nothing of the file's other dates.
@@ -41,6 +43,10 @@ function spelledOut(
   ...[year, month, day, hour, minute, second, utc]: (string | undefined)[]
 ): string {
   return `${year}-${month}-${day}${hour ? ` ${hour}:${minute}:${second}${utc ?? ""}` : ""}`;
+}
+
+function withColons(_: string, minute?: string, second = "0"): string {
+  return minute ? `:${twoDigits(Number(minute))}:${twoDigits(Number(second))}` : "";
 }
 
 function dayOf([year = "", month = "", day = ""]: readonly string[]): string | null {

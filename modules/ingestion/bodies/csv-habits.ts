@@ -25,6 +25,10 @@ const HABITS: Partial<Record<ColumnType["kind"], Habit>> = {
 const DAY_COUNT = /^\d{5}(?:[.,]\d+)?$/;
 /** No date or number is longer. */
 const CELL_LENGTH_MAX = 80;
+const UNSETTLED = "and the file does not settle it";
+
+/** Whether a record's problem is a cell that can be read two ways, so that an option would mend it. */
+export const isUnsettled = (problem: string): boolean => problem.includes(UNSETTLED);
 
 interface Column {
   readonly index: number;
@@ -102,7 +106,7 @@ export class Habits {
     if (settled !== undefined) return settled;
     const option = howToSet(habit.option, [...readings.keys()].join(" or "));
     throw new BadRecord(
-      `${field} is ${show(cell)}, which may be ${[...new Set(readings.values())].join(" or ")}, and the file does not settle it: say which with ${option}`,
+      `${field} is ${show(cell)}, which may be ${[...new Set(readings.values())].join(" or ")}, ${UNSETTLED}: say which with ${option}`,
     );
   }
 }

@@ -9,12 +9,20 @@ const NUMERALS = [
   ["comma", numeral(".", ",")],
 ] as const;
 
-const CURRENCY = /^([-+(]?) ?\p{Sc} ?| ?(?:\p{Sc}|元)(?=\)?$)/u;
+const CODE = "EUR|USD|GBP|CHF|CNY|RMB|JPY|SEK|NOK|DKK|PLN|CZK|kr|zł|Kč";
+const CURRENCY = new RegExp(
+  String.raw`^([-+(]?) ?(?:\p{Sc} ?|(?:${CODE}) )| ?(?:\p{Sc}|元|${CODE})(?=\)?$)`,
+  "u",
+);
+/** As in `12,-` and `12.–`. */
+const NO_CENTS = /(?<=\d[.,])[-–]{1,2}$/;
+/** How a spreadsheet's accounting format shows zero. */
+const ZERO = /^(?:\p{Sc} *-|- *\p{Sc})$/u;
 const NEGATIVE = /^(?:[-−](.+)|\((.+)\)|(.+)-)$/;
 
 /** A number as a spreadsheet shows it, in plain digits, for each decimal mark under which it is one. */
 export function numberReadings(cell: string): Map<DecimalMark, string> {
-  const shown = cell.normalize("NFKC").replace(CURRENCY, "$1");
+  const shown = cell.normalize("NFKC").replace(ZERO, "0").replace(CURRENCY, "$1").replace(NO_CENTS, "00");
   const negated = NEGATIVE.exec(shown)?.slice(1).join("");
   const readings = new Map<DecimalMark, string>();
   for (const [mark, pattern] of NUMERALS) {

@@ -60,7 +60,7 @@ export async function openDashboards(url, count, minute) {
     async close() {
       closed.abort();
       await viewing;
-      return updates / count;
+      return updates / (count || 1);
     },
   };
 }
@@ -77,9 +77,10 @@ export async function measureDashboards(server, { viewers, records }) {
     seed: 99,
     startMs,
     recordsPerDay,
-    users: 100_000,
-    devices: 200_000,
-    skus: 10_000,
+    // Their snapshot is dearer than other records, so it must fit in the round that is not measured.
+    users: Math.ceil(records / 10),
+    devices: Math.ceil(records / 5),
+    skus: Math.ceil(records / 100),
     displaysPerPage: 1,
   });
   const totals = {
@@ -126,7 +127,7 @@ async function load(server, bodies) {
 if (import.meta.main) {
   const options = new Command()
     .option("--data-dir <folder>", "measure on a copy of this stopped warehouse, not on an empty one")
-    .option("--viewers <n>", "open dashboards", Number, 100)
+    .option("--viewers <n>", "open dashboards; 0 shows the noise", Number, 100)
     .option("--records <n>", `records in each of ${ROUNDS.length} rounds`, Number, 1_000_000)
     .parse()
     .opts();

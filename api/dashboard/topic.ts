@@ -1,12 +1,13 @@
 const ANSWER_BYTES_MAX = 2 ** 22;
 /** An allowance for writing an event to one viewer, which happens later and cannot be timed here. */
 const SEND_MS = 0.1;
-const TOO_LARGE = JSON.stringify({
-  error: {
-    code: "result_too_large",
-    message: `A live answer may have at most ${ANSWER_BYTES_MAX} bytes: narrow its dates, or give it a limit`,
-  },
-});
+
+const failure = (code: string, message: string): string => JSON.stringify({ error: { code, message } });
+const TOO_LARGE = failure(
+  "result_too_large",
+  `A live answer may have at most ${ANSWER_BYTES_MAX} bytes: narrow its dates, or give it a limit`,
+);
+const CUT_OFF = failure("unavailable", "The answer was cut off, and will be asked for again");
 
 /** Asks the API, in this process. */
 export type Get = (path: string, signal: AbortSignal) => Promise<Response>;
@@ -78,10 +79,7 @@ export class Topic {
     const beganMs = performance.now();
     this.#answeredMs = undefined;
     this.#version = this.currentVersion();
-    const response = await this.get(this.path, this.#closed.signal);
-    const text = await response.text();
-    const [status, body] =
-      Buffer.byteLength(text) > ANSWER_BYTES_MAX ? [400, TOO_LARGE] : [response.status, text];
+    const [status, body] = await this.#ask().catch(() => [503, CUT_OFF] as const);
     const event = `{"path":${JSON.stringify(this.path)},"status":${status},"body":${body}}`;
     if (event !== this.#event) for (const follower of this.#followers) follower(this.path, event);
     this.#event = event;
@@ -95,6 +93,12 @@ export class Topic {
 
   close(): void {
     this.#closed.abort();
+  }
+
+  async #ask(): Promise<[status: number, body: string]> {
+    const response = await this.get(this.path, this.#closed.signal);
+    const text = await response.text();
+    return Buffer.byteLength(text) > ANSWER_BYTES_MAX ? [400, TOO_LARGE] : [response.status, text];
   }
 }
 

@@ -45,6 +45,9 @@ export function Welcome({ meta, status }: PageProps): VNode {
         <li>
           <h2>{t("Send a record")}</h2>
           <Code text={send} />
+          {isShop(meta) && (
+            <p class="note">{t("This sample order stays in the warehouse, with the id 0.")}</p>
+          )}
         </li>
         <li>
           <h2>{t("Or load files")}</h2>

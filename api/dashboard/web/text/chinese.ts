@@ -58,6 +58,7 @@ export const CHINESE: ReadonlyMap<string, string> = new Map(
     "Nothing has arrived yet. This page turns into your dashboard as soon as something does.":
       "目前还没有数据。收到数据后，这里会自动变成你的看板。",
     "Send a record": "发送一条记录",
+    "This sample order stays in the warehouse, with the id 0.": "这笔示例订单会保留在数仓中，ID 为 0。",
     "Or load files": "或导入文件",
     "Or watch a simulated shop first": "或先看看模拟商城",
     "Records have come, but none could be used. The pipeline says why.":
@@ -306,7 +307,7 @@ export const CHINESE: ReadonlyMap<string, string> = new Map(
     "Line ID": "明细 ID",
     "Order status": "订单状态",
     "Order price": "单价",
-    "Order amount": "订单总额",
+
     Gender: "性别",
     Age: "年龄",
     "Age band": "年龄段",

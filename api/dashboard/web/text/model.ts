@@ -11,6 +11,7 @@ export const isShop = (meta: Meta): boolean => SHOP_REPORTS.every((path) => hasR
 /** Four cubes of a shop have an `amount`, and none may be taken for another. */
 const AMOUNTS = new Map([
   ["order_lines.amount", () => t("Ordered amount")],
+  ["order_lines.order_amount", () => t("Order total")],
   ["orders.amount", () => t("Order total")],
   ["payments.amount", () => t("Paid amount")],
   ["refunds.amount", () => t("Refund amount")],

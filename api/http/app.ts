@@ -8,6 +8,7 @@ import { Gate } from "./access/gate.ts";
 import { tokenRoutes } from "./access/token-routes.ts";
 import type { Tokens } from "./access/tokens.ts";
 import { askRoutes } from "./ask.ts";
+import { cubeErrors, cubeRoutes } from "./cube/routes.ts";
 import { deadLetterRoutes } from "./dead-letters.ts";
 import { directoryRoutes, notFoundIn } from "./directory.ts";
 import { endpoint } from "./endpoint.ts";
@@ -58,6 +59,7 @@ export function createApp({ warehouse, tokens, open = [], logger, extensions = [
       warehouse.isReady ? context.json({ status: "ready" }) : Promise.reject(notReady),
     )
     .use(metrics.timeRequests)
+    .use("/cubejs-api/*", cubeErrors)
     .use(new Gate(app, tokens, open).guard)
     .route("/", added("earlyRoutes"))
     .route("/", directoryRoutes(app, warehouse))
@@ -69,6 +71,7 @@ export function createApp({ warehouse, tokens, open = [], logger, extensions = [
     .route("/v1/dead-letters", deadLetterRoutes(warehouse))
     .route("/v1/ingest", ingestRoutes(warehouse))
     .route("/v1", askRoutes(warehouse, extensions))
+    .route("/cubejs-api/v1", cubeRoutes(warehouse, extensions))
     .notFound(notFoundIn(app))
     .onError((error, context) => errorReply(error, context, logger));
 }

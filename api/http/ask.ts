@@ -1,14 +1,14 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
 import type { Query } from "../../modules/model/mod.ts";
-import { QUERY_BYTES_MAX, querySchema, suggest } from "../../modules/query/mod.ts";
+import { QUERY_BYTES_MAX, querySchema } from "../../modules/query/mod.ts";
 import { askAcross, type Warehouse } from "../../modules/runtime/mod.ts";
 import type { Extension } from "../wiring/extension.ts";
 import { endpoint } from "./endpoint.ts";
-import { ApiError } from "./errors.ts";
 import { describeWarehouse, metaSchema } from "./meta.ts";
 import { queryInBody, queryInUrl, queryParameters } from "./query-text.ts";
 import { ANSWERS, reply } from "./reply.ts";
+import { reportAsked } from "./report-asked.ts";
 import { limitedTo } from "./requests.ts";
 
 const reportParameters = z.looseObject({
@@ -47,14 +47,7 @@ export function askRoutes(warehouse: Warehouse, extensions: readonly Extension[]
       "/bi/:report{.+}",
       endpoint({ ...ANSWERS, scope: "read", summary: "Run a report", query: reportParameters }),
       (context) => {
-        const path = context.req.param("report");
-        const report = parts.model.reports.find((known) => known.path === path);
-        if (!report) {
-          const paths = parts.model.reports.map((known) => known.path);
-          throw new ApiError(404, "unknown_report", `There is no report ${path}. ${suggest(path, paths)}`);
-        }
-        const given = Object.entries(context.req.queries()).filter(([name]) => name !== "format");
-        const params = Object.fromEntries(given.map(([name, values]) => [name, String(values)]));
+        const { report, params } = reportAsked(context, parts.model);
         const run = () => answers.report(report, params, context.req.raw.signal);
         return reply(context, warehouse, run, extensions);
       },

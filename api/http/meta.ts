@@ -1,9 +1,10 @@
 import { z } from "zod";
-import type { ColumnKind, ColumnType, Cube, Report } from "../../modules/model/mod.ts";
+import type { AnswerType, ColumnType, Cube, Report } from "../../modules/model/mod.ts";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
 
 /** The types of Cube's own /meta. */
-const MEMBER_TYPES: Record<ColumnKind, string> = {
+export const MEMBER_TYPES: Record<AnswerType["kind"], string> = {
+  list: "string",
   id: "string",
   text: "string",
   hash: "string",
@@ -51,8 +52,8 @@ export function describeWarehouse({ parts, generations, sourceTables }: Warehous
   };
 }
 
-function describeCube({ name, description, table, measures, dimensions, hierarchies }: Cube): object {
-  const member = (own: string, type: ColumnType): object => ({
+export function describeCube({ name, description, table, measures, dimensions, hierarchies }: Cube) {
+  const member = (own: string, type: ColumnType) => ({
     name: `${name}.${own}`,
     type: MEMBER_TYPES[type.kind],
     scale: type.scale,

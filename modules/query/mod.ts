@@ -1,10 +1,10 @@
 // Questions: from Cube's query format or a report's parameters to one plan, and from rows to JSON and CSV.
 export * from "./answers.ts";
-export { QueryError, suggest } from "./errors.ts";
+export { invalid, QueryError, suggest } from "./errors.ts";
 export * from "./evaluate.ts";
 export * from "./limits.ts";
 export { newestIn } from "./newest.ts";
-export { CLOCK_GRAINS, spanOf } from "./periods.ts";
+export { CLOCK_GRAINS, relativeSpan, spanOf } from "./periods.ts";
 export * from "./plan.ts";
 export type { PlannedQuery } from "./planned.ts";
 export * from "./present.ts";

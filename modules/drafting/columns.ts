@@ -73,14 +73,23 @@ export function likelyTime<C extends Pick<DraftColumn, "name" | "type" | "field"
   return columns.filter(({ type }) => isTime(type) || type === "date").sort((a, b) => rank(b) - rank(a))[0];
 }
 
+const isAmount = ({ name, from }: DraftColumn): boolean => isMoneyName(from) || AMOUNT.test(name);
+
+/** Named like a time or an amount, but spelled in a way that no reader knows. */
+export function isUnread(column: DraftColumn): boolean {
+  const { from, type, field } = column;
+  return type === "text" && field.unread !== undefined && (isTimeName(from) || isAmount(column));
+}
+
 /**
  * How many values may fail to fit a column before it turns to text. The table's time and its amounts are worth a few
  * rows, which an import rejects by their lines. Any other column is not: a size may well be 42 or XL.
  */
-export function straysAllowed({ name, from, type, field }: DraftColumn, isPlacing: boolean): number {
+export function straysAllowed(column: DraftColumn, isPlacing: boolean): number {
+  const { type, field } = column;
   const isNumber = /^(integer|money|decimal)/.test(type);
   const share = field.values * STRAYS_SHARE_MAX;
-  if ((isPlacing && isTime(type)) || (isNumber && (isMoneyName(from) || AMOUNT.test(name))))
+  if ((isPlacing && isTime(type)) || (isNumber && isAmount(column)))
     return field.values > 2 ? Math.ceil(share) : 0;
   return isNumber && field.profile.hasFractions ? Math.floor(share) : 0;
 }

@@ -31,6 +31,8 @@ export class Field {
   inList = false;
   /** Its least and greatest magnitude, and their sum. NaN unless every value is a plain number. */
   readonly sizes = { least: Infinity, greatest: 0, total: 0 };
+  /** The first value that has digits, and yet is no number or date. */
+  unread: string | undefined;
   #words = 0;
   /** Null once they are too many, or too long, for labels. */
   #different: Set<string> | null = new Set();
@@ -78,6 +80,7 @@ export class Field {
     const plain = text.length > SCALAR_LENGTH_MAX ? undefined : this.#plain(text, !Number.isNaN(size));
     if (plain !== undefined) this.profile.add(plain, PLAIN);
     else if (text.length > GAP_LENGTH_MAX) this.#words++;
+    if (plain === undefined && text.length <= SCALAR_LENGTH_MAX && /\d/.test(text)) this.unread ??= text;
   }
 
   /** Any one reading will do to tell the type. */

@@ -31,8 +31,7 @@ export function readReportRequest(
     Object.entries(given).filter(([name, value]) => value !== "" && name !== "_"),
   );
   const { date, from, to, limit, ...params } = parseWith(z.strictObject(shape), filled, "invalid_parameter", [
-    ...Object.keys(shape),
-    "format",
+    ...new Set(Object.keys(shape)).add("format"),
   ]);
   const span = (name: string, value: string): Span =>
     spanOf(value, zone) ??

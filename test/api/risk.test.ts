@@ -1,6 +1,7 @@
 import { expect, setSystemTime, test } from "bun:test";
 import { changeSource, cube, id, model, table, time } from "../../modules/model/mod.ts";
 import { randomFrom, times } from "../exactness/random.ts";
+import { rebuild } from "../rebuild/bank.ts";
 import { DAY, insert, ms, NOON, page, remove, SECOND, update } from "../support/records.ts";
 import { openWarehouse, scratchFolder } from "../support/warehouse.ts";
 
@@ -180,6 +181,31 @@ test("a verdict is never stale, whichever way rows come, move and go", async () 
     const counted = [...rows.values()].filter(({ create_time }) => create_time === NOON);
     expect(counts).toEqual(users.map((user) => counted.filter(({ user_id }) => user_id === user).length));
   }
+});
+
+test("verdicts in memory follow midnight, a new window and a rebuild, as the lists do", async () => {
+  setSystemTime(ms(`${DAY} 23:59:59`));
+  using _ = { [Symbol.dispose]: () => setSystemTime() };
+  await using shop = await openWarehouse();
+  const bothCount = async (count) => {
+    // Enough for the last ones to come from memory.
+    for (let asked = 0; asked < 8; asked++)
+      expect((await shop.get("/v1/risk/users/1")).evidence[0].count).toBe(count);
+    expect(await shop.bi("risk/refunds?min=1")).toEqual([{ user_id: "1", count }]);
+  };
+  const weekOld = insert("order_refund_info", refund(1, 1, "2024-02-28 00:00:00"));
+  await shop.send("cdc", [weekOld, ...refunds(1, 2)]);
+  await bothCount(3);
+  setSystemTime(ms("2024-03-06 00:00:00"));
+  await bothCount(2);
+  await shop.put("/v1/risk/rules/refunds", { window_days: 8 });
+  await bothCount(3);
+
+  expect(await rebuild(shop)).toMatchObject({ state: "done" });
+  await shop.send("cdc", [insert("order_refund_info", refund(2, 1))]);
+  await bothCount(4);
+  await shop.send("cdc", [insert("order_refund_info", refund(3, 1))]);
+  await bothCount(5);
 });
 
 const bounces = table("dwd_mail_bounce", {

@@ -6,7 +6,7 @@ const GENDERS: Record<string, string> = { M: "男", F: "女" };
 const AGE_BANDS = { "<20": "20岁以下", "20-29": "20到29岁", "30+": "30岁以上" };
 
 const itemName = z.string("must be the words to search for");
-const page = z.coerce.number("must be a whole number").int().positive();
+const page = z.coerce.number("must be a whole number from 1").int().positive();
 
 /** Asks about the day's lines whose name matches. */
 function askLines(

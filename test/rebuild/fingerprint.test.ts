@@ -15,18 +15,22 @@ afterAll(() => folder[Symbol.dispose]());
 
 const FILES = {
   "rates.json": '{"usual": 19}',
+  "floor.txt": "555",
   "codes.ts": `export const CODES = { paid: "2", lost: "9" };
     export const UNUSED = 1;
+    import { readFileSync } from "node:fs";
+    const FLOOR_FILE = new URL("floor.txt", import.meta.url);
+    export const floor = Number(readFileSync(FLOOR_FILE, "utf8"));
     export const weights = new Map<string, number>();
     weights.set("heavy", 3);
     export enum Tier { Low = 1, High = 2 }`,
   "index.ts": 'export * from "./codes.ts"; export { default as rates } from "./rates.json";',
   "model.ts": `import { changeSource, cube, flag, id, integer, label, model, report, sum, table } from ${KIT};
-    import { CODES as codes, rates, Tier, weights } from "./index.ts";
+    import { CODES as codes, floor, rates, Tier, weights } from "./index.ts";
     const db = changeSource("db");
     const is = (code: string) => flag().from((row: { status: string }) => row.status === code);
     const up = integer().from((row) => row.net + 1);
-    const down = integer().from((row) => row.net - 1);
+    const down = integer().from((row) => Math.max(floor, row.net - 1));
     function taxOf(net: number): number { return Math.round(net * rates.usual * Number(process.env.TAX_SCALE ?? 1)); }
     const sales = table("sales", {
       grain: "one row per sale",
@@ -53,6 +57,7 @@ test.each([
   ["a constant in another file", 'paid: "2"', 'paid: "3"', ["sales.paid has changed"]],
   ["an argument that is closed over", "is(codes.paid)", "is(codes.lost)", ["sales.paid has changed"]],
   ["a JSON file", "19", "20", ["sales.tax has changed"]],
+  ["a file that it reads", "555", "556", ["sales.below has changed"]],
   ["a statement that fills a map", '"heavy", 3', '"heavy", 4', ["sales.weight has changed"]],
   ["an enum", "Low = 1", "Low = 0", ["sales.weight has changed"]],
   ["a filter", "row.net > 0", "row.net >= 0", ["A rule behind sales has changed"]],

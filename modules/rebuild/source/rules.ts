@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { hashText } from "../../rows/mod.ts";
 import { filesOn } from "./locate.ts";
 import { Program, type Statement } from "./program.ts";
+import { filesNamedIn, readsFiles, variablesIn } from "./surroundings.ts";
 import { nameOf, nodesIn, type Syntax } from "./syntax.ts";
 
 /** Options of `table` and `extend` that hold no rule, or only those of tables that are declared for themselves. */
@@ -21,6 +22,7 @@ export class Rules {
   readonly #statements: readonly Statement[];
   readonly #declarations: readonly Declaration[];
   readonly #effects: ReadonlyMap<Statement, Set<Statement>>;
+  readonly #readers: ReadonlySet<Statement>;
   readonly #digests = new Map<Statement, string>();
 
   /** `stack` is that of the model's declaration, and `paths` are other files that have a say in it. */
@@ -29,6 +31,7 @@ export class Rules {
     this.#program = program;
     this.#statements = program.files.flatMap(({ statements }) => statements);
     this.#declarations = this.#statements.flatMap(declarationsIn);
+    this.#readers = new Set(this.#statements.filter(readsFiles));
     // Code that is handed the finished model, as a server is, changes no rule in it.
     const mayChange = (statement: Statement): boolean => callsIn(statement, ["model", "extend"]).length === 0;
     const effects = program.files.flatMap((file) => file.effects);
@@ -74,7 +77,8 @@ export class Rules {
       this.#digests.getOrInsertComputed(statement, digestOf),
       program.referredToBy(statement).map((other) => places.get(other)),
     ]);
-    return hashText(JSON.stringify(lines)).toString(16);
+    const files = all.some((statement) => this.#readers.has(statement)) ? all.flatMap(filesNamedIn) : [];
+    return hashText(JSON.stringify([...lines, ...files])).toString(16);
   }
 }
 
@@ -105,11 +109,4 @@ function digestOf({ syntax, file }: Statement): string {
     return called === "report" ? null : called === "cube" ? node?.arguments?.[1] : node;
   });
   return hashText(text + JSON.stringify(variablesIn(text))).toString(16);
-}
-
-/** The values of the environment's variables that a statement may read. */
-function variablesIn(text: string): (string | undefined)[] {
-  if (!text.includes('"name":"env"')) return [];
-  const words = Array.from(text.matchAll(/"(?:name|value)":"(\w+)"/g), ([, word = ""]) => word);
-  return words.filter((word) => Object.hasOwn(process.env, word)).map((word) => process.env[word]);
 }

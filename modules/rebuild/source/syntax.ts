@@ -14,6 +14,7 @@ export interface Syntax {
   readonly id?: Syntax;
   readonly key?: Syntax;
   readonly callee?: Syntax;
+  readonly property?: Syntax;
   readonly source?: Syntax;
   readonly expression?: Syntax;
   readonly declaration?: Syntax;

@@ -17,6 +17,7 @@ import type { Extension } from "./extension.ts";
 import { EXTENSIONS } from "./extensions.ts";
 import { loadModel } from "./load-model.ts";
 import { openOds } from "./ods.ts";
+import { ownNameOf, requireNoOwnModel } from "./own-model.ts";
 import { sitesOf } from "./sites.ts";
 
 export interface Freshet {
@@ -53,6 +54,9 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
       `${folder.path} has been used with Kafka, but FRESHET_KAFKA_BROKERS is not set: this is another warehouse, on the embedded log`,
     );
   }
+  const roster = await Roster.open(note, logId);
+  const modelPath = given ? undefined : settings.modelPath;
+  if (!given && modelPath === undefined) requireNoOwnModel(roster);
   const { databases, stateCacheBytes: cacheBytesMax } = settings;
   const reading = { timezone: zone.timezone, databases: databases.toSorted() };
   const rebuilds = await Rebuilds.open({
@@ -66,9 +70,9 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
       now: Date.now,
       expectsFollowers: true,
     },
-    recipe: await recipeOf(declared, given ? undefined : settings.modelPath, reading),
+    recipe: await recipeOf(declared, modelPath, reading),
     sites: sitesOf(settings, { folder, logId, zone, links }),
-    roster: await Roster.open(note, logId),
+    roster,
     publishing,
   });
   const { warehouse } = rebuilds;
@@ -82,6 +86,7 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
     });
   holdRunning(warehouse);
   await folder.confirm();
+  await roster.noteOwnModel(ownNameOf(declared, modelPath));
 
   const extensions: Extension[] = [];
   for (const open of EXTENSIONS) {

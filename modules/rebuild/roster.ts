@@ -26,6 +26,8 @@ interface Listing {
   readonly retired: readonly Member[];
   /** The published topics may have the rows of other tables than those that answer. */
   readonly owesPublishing?: boolean;
+  /** What the last start's model is called, if it was the user's own. */
+  readonly ownModel?: string | null;
 }
 
 /** Lasts as long as the log. A write is whole and durable, or not made. */
@@ -70,6 +72,14 @@ export class Roster {
 
   owePublishing(owesPublishing: boolean): Promise<void> {
     return this.#write({ owesPublishing });
+  }
+
+  get ownModel(): string | null {
+    return this.listing.ownModel ?? null;
+  }
+
+  async noteOwnModel(ownModel: string | null): Promise<void> {
+    if (ownModel !== this.ownModel) await this.#write({ ownModel });
   }
 
   /** A generation that there has not been. It is not listed until it fills or serves. */

@@ -38,7 +38,7 @@ export async function openState(
     if (usable || !(error instanceof LogGap)) throw error;
     throw new RecoveryError(
       `${error.message}. The replay has to start there, as the tables or their state are new or were lost. ` +
-        "Nothing was changed: restore them from a backup, go back to the earlier model and settings, " +
+        "Nothing was changed: restore them from a backup, go back to the earlier model, settings or version of Freshet, " +
         "or start afresh with another FRESHET_DATA_DIR (on Kafka, another FRESHET_NAMESPACE)",
     );
   });

@@ -2,7 +2,19 @@ import { expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { openWarehouse, scratchFolder } from "../support/warehouse.ts";
-import { ask, BRANCHES, bank, CHANGED, correction, payment, payments, rebuild, totals } from "./bank.ts";
+import {
+  ask,
+  BRANCHES,
+  bank,
+  CHANGED,
+  correction,
+  KIT,
+  payment,
+  payments,
+  rebuild,
+  totals,
+  writeModel,
+} from "./bank.ts";
 
 const MANUAL = { FRESHET_REBUILD: "manual" };
 const BRIEF = { FRESHET_LOG_RETENTION: "0s" };
@@ -149,6 +161,29 @@ test("rows can be kept under changed rules, which then apply to what comes", asy
   }
   await using api = await at.open({ large: 900 });
   expect(await ask(api, "count", "large")).toMatchObject({ values: [1002, 501], meta: { warnings: [] } });
+});
+
+const commerceWith = (folder, options) =>
+  writeModel(folder, {
+    "model.ts": `import { changeSource, extend, id, table } from ${KIT};
+      import { commerce } from "freshet/commerce";
+      const cards = (secrets) => table("dim_card", {
+        grain: "one row per card",
+        from: changeSource("bank", { secrets }).table("cards", { key: "id", columns: { id: id() } }),
+      });
+      export default extend(commerce, ${options});`,
+  });
+
+test("the commerce model takes the place of one's own only when it is named", async () => {
+  using at = site();
+  const start = async (path) => (await at.open({}, { FRESHET_MODEL: path }))[Symbol.asyncDispose]();
+  await at.fill();
+  await expect(start("")).rejects.toThrow(`last ran ${bank(at.path)}, but FRESHET_MODEL is not set`);
+  expect(at.generations()).toEqual(["generation-1"]);
+  await start(commerceWith(at.path, '{ tables: [cards(["pin"])] }'));
+  await expect(start("")).rejects.toThrow("FRESHET_MODEL is not set");
+  await start(commerceWith(at.path, "{ tables: [cards([])] }"));
+  await start("");
 });
 
 test("a folder with no records takes the next model and its time zone", async () => {

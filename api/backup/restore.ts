@@ -4,10 +4,9 @@ import { join } from "node:path";
 import { syncPath } from "../../modules/ingestion/mod.ts";
 import { FORMAT_VERSION } from "../../modules/runtime/mod.ts";
 import { SetupError } from "../errors.ts";
-import { DataFolder, RESTORING, readJson } from "../wiring/data-folder.ts";
+import { DataFolder, RESTORING, readJson, UNVERIFIED } from "../wiring/data-folder.ts";
 import { CONTENTS, type Contents, contentsSchema, DATA, seal } from "./contents.ts";
 
-const UNVERIFIED = "unverified";
 const NOT_DATA = /^(lock|lost\+found|replaced-.*)$/;
 
 export interface Restored {

@@ -8,7 +8,7 @@ import type { Member } from "../../modules/rebuild/mod.ts";
 import { FORMAT_VERSION, type Storage } from "../../modules/runtime/mod.ts";
 import { SetupError } from "../errors.ts";
 import type { Settings } from "../settings/settings.ts";
-import { CONTROL, LOG, MANIFEST, ROSTER, ROUTES, writeJson } from "../wiring/data-folder.ts";
+import { CONTROL, type DataFolder, LOG, MANIFEST, ROSTER, ROUTES, writeJson } from "../wiring/data-folder.ts";
 import type { ExtensionParts } from "../wiring/extension.ts";
 import { copyPlace, folderOf } from "../wiring/place.ts";
 import { CONTENTS, type Contents, DATA, seal } from "./contents.ts";
@@ -27,15 +27,19 @@ export function requireEmbedded({ kafka, redisUrl, sink }: Settings, tablesIn: s
     );
 }
 
+/** What a kill leaves of a backup. Only the same warehouse may clear it away, as another may still be writing. */
+const unfinishedOf = ({ id }: DataFolder): string => `unfinished-${id}`;
+
 /** Makes the folder for a backup, or throws if it may not be there. */
-export async function prepareFolder(path: string, dataPath: string): Promise<void> {
+export async function prepareFolder(path: string, folder: DataFolder): Promise<void> {
   const made = await mkdir(path, { recursive: true, mode: 0o700 }).catch(({ message }: Error) => {
     throw new SetupError(`Cannot make the folder ${path}: ${message}`);
   });
-  if (`${await realpath(path)}${sep}`.startsWith(`${await realpath(dataPath)}${sep}`)) {
+  if (`${await realpath(path)}${sep}`.startsWith(`${await realpath(folder.path)}${sep}`)) {
     if (made) await rm(made, { recursive: true });
     throw new SetupError(`${path} is within the data folder: back up to somewhere else`);
   }
+  await rm(join(path, unfinishedOf(folder)), { recursive: true, force: true });
   if ((await readdir(path)).some((name) => name !== "lost+found"))
     throw new SetupError(`${path} is not empty: back up to a new folder`);
   await chmod(path, 0o700);
@@ -47,7 +51,7 @@ export async function takeBackup(
   parts: ExtensionParts,
   signal: AbortSignal,
 ): Promise<Contents> {
-  const unfinished = join(path, "unfinished");
+  const unfinished = join(path, unfinishedOf(parts.folder));
   await mkdir(unfinished, { mode: 0o700 });
   try {
     await parts.rebuilds.steadily((irreplaceable) => copyParts(unfinished, parts, irreplaceable, signal));

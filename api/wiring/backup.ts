@@ -48,7 +48,7 @@ export const openBackup: OpenExtension = async (parts) => {
       throw new SetupError(`A backup to ${last.folder} is under way: wait for it`);
     requireEmbedded(parts.settings, parts.rebuilds.member.sink);
     status = { state: "running", folder };
-    const prepared = prepareFolder(folder, parts.folder.path);
+    const prepared = prepareFolder(folder, parts.folder);
     ended = prepared
       .then(() => takeBackup(folder, parts, closing.signal))
       .then(

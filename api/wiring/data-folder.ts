@@ -13,7 +13,9 @@ export const ROSTER = "roster.json";
 export const CONTROL = "control.sqlite";
 export const LOG = "log";
 export const ROUTES = "routes";
-/** Is there from the first step of a restore until its last. */
+/** The copy of a backup, until a restore has moved it into place. */
+export const UNVERIFIED = "unverified";
+/** Is there while a restore moves things. */
 export const RESTORING = "restoring";
 
 interface Manifest {
@@ -76,7 +78,8 @@ export class DataFolder {
 
   /** Reads what the folder says of itself, and gives its time zone. Until it has a record, that is the one asked for. */
   async identify({ set, usual }: { set: string | undefined; usual: string }): Promise<string> {
-    if (existsSync(join(this.path, RESTORING)))
+    const has = (name: string): boolean => existsSync(join(this.path, name));
+    if (has(RESTORING) || (has(UNVERIFIED) && !has(MANIFEST)))
       throw new SetupError(
         `A restore into ${this.path} was cut short: run \`freshet restore --replace\` again`,
       );

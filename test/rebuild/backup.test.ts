@@ -78,7 +78,8 @@ test("neither a backup nor a restore overwrites anything, and a restore takes on
   {
     await using api = await open();
     await api.send("db", payments(1, 10));
-    await backUp(api, backup);
+    mkdirSync(join(backup, `unfinished-${api.freshet.folder.id}`, "log"), { recursive: true });
+    expect(await backUp(api, backup)).toMatchObject({ state: "done" });
     await api.send("db", payments(11, 10));
     expect((await backUp(api, backup)).message).toContain("is not empty");
     expect((await backUp(api, join(data, "within"))).message).toContain("within the data folder");
@@ -99,6 +100,9 @@ test("neither a backup nor a restore overwrites anything, and a restore takes on
     expect(readdirSync(data)).toEqual(held);
   }
 
+  const fresh = join(folder.path, "fresh");
+  mkdirSync(join(fresh, "unverified"), { recursive: true });
+  await expect(openWarehouse({ FRESHET_DATA_DIR: fresh })).rejects.toThrow("was cut short");
   mkdirSync(join(data, "restoring"));
   await expect(open()).rejects.toThrow("was cut short");
   const { aside } = await restore(backup, data, true);

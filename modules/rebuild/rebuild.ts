@@ -1,4 +1,3 @@
-import { LogGap } from "../ingestion/mod.ts";
 import { Filling } from "./filling.ts";
 import { historyGone, recordsLost, type Span, spanLeftIn, spanOf } from "./history.ts";
 import { type Opened, successorIn } from "./opening.ts";
@@ -32,9 +31,7 @@ export class Rebuild {
     const built = (await spanOf(old.storage.sink)) ?? { beginnings: {}, end: {} };
     await inTurn(() => parts.roster.fill(member));
     const { storage, beginnings } = await this.#open(member, built);
-    const filling = await Filling.start(warehouse, storage, beginnings).catch((error: unknown) => {
-      throw error instanceof LogGap ? historyGone(error.message) : error;
-    });
+    const filling = await Filling.start(warehouse, storage, beginnings);
     this.filling = filling;
     try {
       signal.throwIfAborted();

@@ -1,8 +1,8 @@
-import { distance } from "../ingestion/mod.ts";
+import { distance, LogGap } from "../ingestion/mod.ts";
 import { reasonOf } from "../links/mod.ts";
 import type { Succession, Warehouse } from "../runtime/mod.ts";
 import { differOnlyInRules } from "./changes.ts";
-import { RebuildRefused } from "./history.ts";
+import { historyGone, RebuildRefused } from "./history.ts";
 import { changesSince } from "./opening.ts";
 import { Rebuild } from "./rebuild.ts";
 import { logicIn } from "./recipe.ts";
@@ -148,7 +148,8 @@ export class Rebuilds implements Succession {
       .catch(async (error: unknown) => {
         if (signal.aborted || !warehouse.isRunning) return;
         const again = `The rebuild has failed, and \`freshet rebuild\` tries again: ${reasonOf(error)}`;
-        this.#failure = error instanceof RebuildRefused ? error.message : again;
+        const cause = error instanceof LogGap ? historyGone(error.message) : error;
+        this.#failure = cause instanceof RebuildRefused ? cause.message : again;
         notices.error(this.#failure);
         await inTurn(() => this.parts.roster.fill(null)).catch(() => {});
         await retirement.sweep();

@@ -136,6 +136,19 @@ test("without the log's beginning a rebuild is refused, and the old model finds 
   expect((await totals(api)).map(([city]) => city)).toEqual(["Lima", "Oslo", "Pune"]);
 });
 
+test("an earlier generation that retention has left behind is refused, and the later one stays whole", async () => {
+  using at = site();
+  await at.fill();
+  {
+    await using api = await at.open(CHANGED, BRIEF);
+    await api.send("db", [payment(1999)]);
+    await Bun.sleep(5);
+  }
+  await using api = await at.open();
+  expect((await api.get("/v1/status")).rebuild.error).toMatch(/retention.*Nothing was changed/);
+  expect(await ask(api, "count")).toMatchObject({ values: [1001], meta: { outdated: true } });
+});
+
 test("a partial rebuild takes what is left, and the tables with the rest are never freed", async () => {
   using at = site();
   await at.fill(BRIEF);

@@ -15,6 +15,7 @@ import { endpoint } from "./endpoint.ts";
 import { ApiError, errorReply } from "./errors.ts";
 import { ingestRoutes } from "./ingest.ts";
 import { Metrics } from "./metrics.ts";
+import { referenceRoutes } from "./openapi/reference.ts";
 import { statusRoutes } from "./status.ts";
 
 export interface AppParts {
@@ -63,6 +64,7 @@ export function createApp({ warehouse, tokens, open = [], logger, extensions = [
     .use(new Gate(app, tokens, open).guard)
     .route("/", added("earlyRoutes"))
     .route("/", directoryRoutes(app, warehouse))
+    .route("/", referenceRoutes(app, open))
     .get("/metrics", METRICS, (context) => metrics.scrape(context))
     .route("/v1", statusRoutes(warehouse, extensions))
     .route("/v1", tokenRoutes(tokens, warehouse))

@@ -1,11 +1,12 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
 import type { Query } from "../../modules/model/mod.ts";
-import { QUERY_BYTES_MAX, querySchema } from "../../modules/query/mod.ts";
+import { QUERY_BYTES_MAX } from "../../modules/query/mod.ts";
 import { askAcross, type Warehouse } from "../../modules/runtime/mod.ts";
 import type { Extension } from "../wiring/extension.ts";
 import { endpoint } from "./endpoint.ts";
 import { describeWarehouse, metaSchema } from "./meta.ts";
+import { cubeSchemas, reportSchemas } from "./openapi/model-schemas.ts";
 import { queryInBody, queryInUrl, queryParameters } from "./query-text.ts";
 import { ANSWERS, reply } from "./reply.ts";
 import { reportAsked } from "./report-asked.ts";
@@ -29,7 +30,12 @@ export function askRoutes(warehouse: Warehouse, extensions: readonly Extension[]
     )
     .post(
       "/query",
-      endpoint({ ...ANSWERS, scope: "read", summary: "Answer a query in Cube's format", body: querySchema }),
+      endpoint({
+        ...ANSWERS,
+        scope: "read",
+        summary: "Answer a query in Cube's format",
+        instances: () => ({ "/v1/query": cubeSchemas(warehouse) }),
+      }),
       limitedTo(QUERY_BYTES_MAX, "A query"),
       async (context) => ask(context, queryInBody(await context.req.text())),
     )
@@ -45,7 +51,13 @@ export function askRoutes(warehouse: Warehouse, extensions: readonly Extension[]
     )
     .get(
       "/bi/:report{.+}",
-      endpoint({ ...ANSWERS, scope: "read", summary: "Run a report", query: reportParameters }),
+      endpoint({
+        ...ANSWERS,
+        scope: "read",
+        summary: "Run a report",
+        query: reportParameters,
+        instances: () => reportSchemas(parts.model.reports, reportParameters),
+      }),
       (context) => {
         const { report, params } = reportAsked(context, parts.model);
         const run = () => answers.report(report, params, context.req.raw.signal);

@@ -12,9 +12,10 @@ import {
 } from "../../modules/runtime/mod.ts";
 import { endpoint } from "./endpoint.ts";
 import { ApiError } from "./errors.ts";
-import { reply } from "./reply.ts";
+import { answersWith } from "./openapi/model-schemas.ts";
+import { ANSWERS, reply } from "./reply.ts";
 import { limitedTo } from "./requests.ts";
-import { answering, count, failure, formatParameter, rowOf } from "./schemas.ts";
+import { count, failure } from "./schemas.ts";
 
 const ID = "it must be an id as GET /v1/dead-letters shows it";
 const text = z.string().min(1, "it is empty: give it a value, or leave it out").max(2000).optional();
@@ -30,7 +31,7 @@ const filters = z.strictObject({
   table: text,
   origin: text,
 });
-const summaryParams = filters.extend(formatParameter.shape);
+const summaryParams = filters.extend(ANSWERS.query.shape);
 const listParams = summaryParams.extend({
   limit: z.coerce.number().int().min(0).max(1000).default(100),
   offset: z.coerce.number().int().min(0).default(0),
@@ -50,13 +51,13 @@ const LIST = endpoint({
   scope: "admin",
   summary: "List the records that could not be used",
   query: listParams,
-  ...answering(rowOf(DEAD_LETTERS.columns)),
+  ...answersWith(DEAD_LETTERS.columns),
 });
 const REASONS = endpoint({
   scope: "admin",
   summary: "Count the dead letters by their cause",
   query: summaryParams,
-  ...answering(rowOf(CAUSE_COLUMNS)),
+  ...answersWith(CAUSE_COLUMNS),
 });
 const replayed = z.object({
   replayed: count,

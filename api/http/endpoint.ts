@@ -31,6 +31,10 @@ export interface Endpoint {
   readonly instances?: () => Record<string, Partial<Endpoint>>;
 }
 
+/** `open` is what FRESHET_OPEN lists. */
+export const isOpen = ({ opensAs }: Endpoint, open: readonly string[]): boolean =>
+  open.some((name) => name === opensAs);
+
 export interface Operation {
   readonly method: string;
   readonly path: string;

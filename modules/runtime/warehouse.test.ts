@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { pino } from "pino";
 import { Tokens } from "../../api/http/access/tokens.ts";
 import { createApp } from "../../api/http/app.ts";
+import { checked } from "../../test/support/openapi.ts";
 import { insert, SECOND, update } from "../../test/support/records.ts";
 import { apiOver, scratchFolder } from "../../test/support/warehouse.ts";
 import { DAY_MS, Zone } from "../calendar/mod.ts";
@@ -49,7 +50,7 @@ async function start(
   });
   const tokens = await Tokens.open(new SqliteControl(":memory:").shelf("tokens"));
   const app = createApp({ warehouse, tokens, logger: pino({ level: "silent" }) });
-  const api = apiOver(async (url, init) => app.request(url, init));
+  const api = apiOver(await checked(async (url, init) => app.request(url, init), tokens.local));
   return {
     ...api,
     warehouse,

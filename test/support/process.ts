@@ -1,6 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
+import { DataFolder } from "../../api/wiring/data-folder.ts";
+import { checked } from "./openapi.ts";
 import { apiOver } from "./warehouse.ts";
 
 export const ROOT = join(import.meta.dirname, "..", "..");
@@ -38,8 +40,10 @@ export async function startProcess(settings, { runtime = RUNTIMES.bun, args = ["
     child.kill(signal);
     return exited;
   };
+  const owner = settings.FRESHET_DATA_DIR && (await DataFolder.owner(settings.FRESHET_DATA_DIR));
+  const request = (path, init) => fetch(url + path, init);
   return {
-    ...apiOver((path, init) => fetch(url + path, init)),
+    ...apiOver(await checked(request, settings.FRESHET_ADMIN_TOKEN ?? owner?.token ?? "")),
     url,
     pid: child.pid,
     output,

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { readSettings } from "../../api/settings/settings.ts";
 import { openFreshet } from "../../api/wiring/open.ts";
+import { checked } from "./openapi.ts";
 
 /** A folder that `using` removes. */
 export function scratchFolder() {
@@ -51,7 +52,7 @@ export async function openWarehouse(settings = {}, model = undefined) {
     throw error;
   });
   return {
-    ...apiOver(async (path, init) => freshet.app.request(path, init)),
+    ...apiOver(await checked(async (path, init) => freshet.app.request(path, init), freshet.localToken)),
     freshet,
     async [Symbol.asyncDispose]() {
       await freshet.close();

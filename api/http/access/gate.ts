@@ -2,7 +2,7 @@
 import type { Context, Hono, MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { matchedRoutes } from "hono/route";
-import { type Endpoint, type Operation, operationsAmong, operationsAt } from "../endpoint.ts";
+import { type Endpoint, isOpen, type Operation, operationsAmong, operationsAt } from "../endpoint.ts";
 import { ApiError } from "../errors.ts";
 import { challengeFor, credentialOf, isDirect, isForeign } from "./sender.ts";
 import { type Caller, OWNER, type Tokens } from "./tokens.ts";
@@ -10,10 +10,6 @@ import { type Caller, OWNER, type Tokens } from "./tokens.ts";
 declare module "hono" {
   interface ContextVariableMap {
     caller: Caller;
-    /** Whether the caller could GET this path itself. */
-    mayGet(path: string): boolean;
-    /** For an answer that many callers share. */
-    getAsOwner(path: string, signal?: AbortSignal): Promise<Response>;
   }
 }
 
@@ -30,22 +26,14 @@ export class Gate {
   ) {}
 
   readonly guard: MiddlewareHandler = (context, next) => {
-    const { req } = context;
     const endpoints = this.#endpointsFor(context);
     const pass = async (): Promise<void> => {
       context.set("caller", this.#admit(context, endpoints));
-      context.set(
-        "mayGet",
-        (path) => !lacking(context.var.caller, endpointsOf(operationsAt(this.app, "GET", path))),
-      );
-      context.set("getAsOwner", async (path, signal) =>
-        this.app.request(path, { headers: { Authorization: this.tokens.local }, signal }),
-      );
       await next();
       if (context.res.headers.get("Content-Type")?.startsWith("text/event-stream"))
         this.#endWhenRefused(context, endpoints);
     };
-    const isShared = req.header("Origin") && (this.tokens.areRequired || this.#areOpen(endpoints));
+    const isShared = context.req.header("Origin") && (this.tokens.areRequired || this.#areOpen(endpoints));
     return isShared ? shareWithAnyOrigin(context, pass) : pass();
   };
 
@@ -59,7 +47,7 @@ export class Gate {
   }
 
   #areOpen(endpoints: readonly Endpoint[]): boolean {
-    return endpoints.length > 0 && endpoints.every(({ opensAs = "" }) => this.open.includes(opensAs));
+    return endpoints.length > 0 && endpoints.every((endpoint) => isOpen(endpoint, this.open));
   }
 
   #admit({ req, header }: Context, endpoints: readonly Endpoint[]): Caller {

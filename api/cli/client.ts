@@ -49,9 +49,13 @@ export class Client {
   }
 
   /** Posts the body if there is one. Waits out overload and recovery, and throws any other error's message. */
-  async call(path: string, body?: string | Uint8Array): Promise<Response> {
+  async call(
+    path: string,
+    body?: string | Uint8Array,
+    method = body === undefined ? "GET" : "POST",
+  ): Promise<Response> {
     const init = {
-      method: body === undefined ? "GET" : "POST",
+      method,
       body,
       headers: { Authorization: `Bearer ${this.token}` },
     };

@@ -22,6 +22,7 @@ import { query } from "./query.ts";
 import { addRebuild } from "./rebuild.ts";
 import { serve } from "./serve.ts";
 import { simulate } from "./simulate.ts";
+import { addToken } from "./token.ts";
 import { addVerify } from "./verify.ts";
 
 const settings = (): Settings => heedingModel(readSettings(process.env));
@@ -94,6 +95,7 @@ addInit(program);
 addImport(program, settings);
 addRebuild(program, settings);
 addBackup(program, settings);
+addToken(program, settings);
 addVerify(program, settings);
 
 try {

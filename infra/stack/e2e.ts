@@ -3,6 +3,7 @@ import { chromiumProgram } from "./chromium.ts";
 import { composeAnswers, composeCommand, freePorts, newSecrets, UP } from "./compose.ts";
 import { composeReader } from "./compose-reader.ts";
 import { CHECKOUT_ID, ownGroup, ROOT, removeGroup } from "./local.ts";
+import { nginxPackage } from "./nginx.ts";
 import { runVisibly } from "./run.ts";
 import { SERVERS } from "./servers/mod.ts";
 
@@ -21,7 +22,7 @@ export async function runE2e(paths: string[], way?: Way): Promise<void> {
 async function installEverything(): Promise<void> {
   const available = Object.values(SERVERS).filter(({ unavailable }) => !unavailable);
   const results = await Promise.allSettled([
-    ...[composeReader, ...available.map((server) => server.package)].map(installed),
+    ...[composeReader, nginxPackage, ...available.map((server) => server.package)].map(installed),
     chromiumProgram(),
   ]);
   const failures = results.flatMap((result) => (result.status === "rejected" ? result.reason.message : []));

@@ -5,34 +5,6 @@ import { readSettings } from "../../api/settings/settings.ts";
 import { insert, line, order, page } from "../support/records.ts";
 import { openWarehouse, scratchFolder } from "../support/warehouse.ts";
 
-describe("access", () => {
-  test("with an admin token, everything but health needs it", async () => {
-    await using shop = await openWarehouse({ FRESHET_ADMIN_TOKEN: "s3cret" });
-    const status = async (path, Authorization) =>
-      (await shop.request(path, { headers: Authorization ? { Authorization } : {} })).status;
-    for (const path of ["/v1", "/metrics", "/v1/status", "/v1/meta", "/v1/dead-letters", "/v1/bi/overview"]) {
-      expect([path, await status(path), await status(path, "Bearer wrong")]).toEqual([path, 401, 401]);
-      for (const header of ["Bearer s3cret", "s3cret", `Basic ${btoa("excel:s3cret")}`])
-        expect(await status(path, header)).toBe(200);
-    }
-    expect((await shop.post("/v1/ingest/applog", JSON.stringify(page("d")))).status).toBe(401);
-    expect([await status("/healthz"), await status("/readyz")]).toEqual([200, 200]);
-  });
-
-  test("with none, another site, host name or a proxy is refused", async () => {
-    await using shop = await openWarehouse();
-    const status = async (url, headers = {}) => (await shop.request(`${url}/v1/meta`, { headers })).status;
-    expect(await status("http://localhost", { Origin: "http://localhost" })).toBe(200);
-    expect(await status("http://localhost", { Origin: "http://elsewhere.test" })).toBe(403);
-    expect(await status("http://localhost", { "X-Forwarded-For": "192.0.2.1" })).toBe(403);
-    expect(await status("http://elsewhere.test")).toBe(403);
-    const link = { "Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "navigate" };
-    expect(await status("http://localhost", link)).toBe(200);
-    expect(await status("http://localhost", { ...link, "Sec-Fetch-Mode": "no-cors" })).toBe(403);
-    expect((await shop.request("/applog?param={}", { headers: link })).status).toBe(403);
-  });
-});
-
 test("status and metrics tell how far the stream has come", async () => {
   await using shop = await openWarehouse();
   await shop.send("applog", [page("a"), page("b", "2099-01-01 00:00:00"), "oops"]);

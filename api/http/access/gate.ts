@@ -10,6 +10,8 @@ import { type Caller, OWNER, type Tokens } from "./tokens.ts";
 declare module "hono" {
   interface ContextVariableMap {
     caller: Caller;
+    /** For an answer that many callers share. */
+    getAsOwner(path: string, signal?: AbortSignal): Promise<Response>;
   }
 }
 
@@ -29,6 +31,9 @@ export class Gate {
     const endpoints = this.#endpointsFor(context);
     const pass = async (): Promise<void> => {
       context.set("caller", this.#admit(context, endpoints));
+      context.set("getAsOwner", async (path, signal) =>
+        this.app.request(path, { headers: { Authorization: this.tokens.local }, signal }),
+      );
       await next();
       if (context.res.headers.get("Content-Type")?.startsWith("text/event-stream"))
         this.#endWhenRefused(context, endpoints);

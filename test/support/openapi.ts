@@ -42,8 +42,9 @@ export function mismatchOf(document, { method, path, status, type, json }) {
   const response = responses[status] ?? responses[`${Math.floor(status / 100)}XX`];
   if (!response) return `it has no status ${status}`;
   if (!response.content) return null;
-  if (!(type in response.content)) return `it has no type ${type}`;
-  const { schema } = response.content[type];
+  const media = response.content[type] ?? response.content["*/*"];
+  if (!media) return `it has no type ${type}`;
+  const { schema } = media;
   const validate = schema && json !== undefined && validatorOf(schema, document);
   if (!validate || validate(json)) return null;
   return validate.errors

@@ -29,5 +29,6 @@ export function isForeign(req: HonoRequest, writes: boolean): boolean {
 export function challengeFor(req: HonoRequest): string {
   const isScript =
     req.header("X-Requested-With") || (req.header("Sec-Fetch-Dest") ?? "document") !== "document";
-  return isScript ? "Bearer" : 'Basic realm="Freshet", Bearer';
+  // Chromium ignores a header with two challenges.
+  return isScript ? "Bearer" : 'Basic realm="Freshet"';
 }

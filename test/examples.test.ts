@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { embedFreshet } from "freshet";
+import { checked } from "./support/openapi.ts";
 import { ROOT, runFreshet, startProcess } from "./support/process.ts";
 import { apiOver, scratchFolder } from "./support/warehouse.ts";
 
@@ -16,12 +17,13 @@ test("a program mounts Northwind under a prefix, where the command and a token r
   const settings = { FRESHET_DATA_DIR: folder.path };
   await using program = await startProcess(
     { ...settings, FRESHET_ADMIN_TOKEN: "s3cret", PORT: "0" },
-    { runtime: [process.execPath], args: ["examples/mount.ts"] },
+    { runtime: [process.execPath], args: ["examples/mount.ts"], isHost: true },
   );
   expect(await runFreshet(["import", ...SAMPLE], settings).exited).toMatchObject({ code: 0, stderr: "" });
 
   const headers = { Authorization: "Bearer s3cret" };
-  const api = apiOver((path, init) => fetch(`${program.url}/warehouse${path}`, { ...init, headers }));
+  const request = (path, init) => fetch(`${program.url}/warehouse${path}`, { ...init, headers });
+  const api = apiOver(await checked(request, "s3cret"));
   expect(await api.rows("sales", ["gross", "net"], ["category"])).toEqual([
     ["Biscuits", 208, 208],
     ["Preserves", 161.25, 151.4625],

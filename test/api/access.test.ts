@@ -111,7 +111,7 @@ describe("once a token exists", () => {
     expect(await shop.status("/v1/tokens", bearer("s3cret"))).toBe(200);
     const challenge = async (headers) =>
       (await shop.request("/v1/meta", { headers })).headers.get("WWW-Authenticate");
-    expect(await challenge({})).toStartWith("Basic");
+    expect(await challenge({})).toBe('Basic realm="Freshet"');
     expect(await challenge({ "X-Requested-With": "fetch" })).toBe("Bearer");
     expect(await challenge({ "Sec-Fetch-Dest": "empty" })).toBe("Bearer");
   });

@@ -85,11 +85,11 @@ test("the dashboard shows a new order with no reload", async () => {
 test("the reference loads nothing from elsewhere, and its requests keep the prefix", async () => {
   await using tab = await open(`${nginx.url}/`, { httpCredentials: { username: "me", password: token } });
   await tab.page.goto(`${nginx.url}/docs`);
-  await tab.page.getByText("Tell the caller its token's name and scopes").click();
+  await tab.page.locator('[data-path="/v1/bi/overview"]').click();
   await tab.press("Try it out");
   const [response] = await Promise.all([
-    tab.page.waitForResponse(`${nginx.url}/v1/whoami`),
+    tab.page.waitForResponse(`${nginx.url}/v1/bi/overview`),
     tab.press("Execute"),
   ]);
-  expect((await response.json()).data.name).toBe("all");
+  expect((await response.json()).data).toHaveLength(1);
 });

@@ -26,8 +26,11 @@ export function runFreshet(args, settings = {}, runtime = RUNTIMES.bun, cwd = RO
   return { child, output, exited };
 }
 
-/** A server process, for `await using`, once it has printed its address. */
-export async function startProcess(settings, { runtime = RUNTIMES.bun, args = ["serve"], cwd = ROOT } = {}) {
+/** A server process, for `await using`, once it has printed its address. A host is a program that mounts Freshet. */
+export async function startProcess(
+  settings,
+  { runtime = RUNTIMES.bun, args = ["serve"], cwd = ROOT, isHost = false } = {},
+) {
   const { child, output, exited } = runFreshet(args, settings, runtime, cwd);
   const url = await new Promise((resolve, reject) => {
     child.stdout.on("data", () => {
@@ -43,7 +46,7 @@ export async function startProcess(settings, { runtime = RUNTIMES.bun, args = ["
   const owner = settings.FRESHET_DATA_DIR && (await DataFolder.owner(settings.FRESHET_DATA_DIR));
   const request = (path, init) => fetch(url + path, init);
   return {
-    ...apiOver(await checked(request, settings.FRESHET_ADMIN_TOKEN ?? owner?.token ?? "")),
+    ...apiOver(isHost ? request : await checked(request, settings.FRESHET_ADMIN_TOKEN ?? owner?.token ?? "")),
     url,
     pid: child.pid,
     output,

@@ -17,7 +17,7 @@ const PAGE = `<!doctype html>
 </html>`;
 
 const START =
-  'SwaggerUIBundle({ url: "openapi.json", dom_id: "#reference", deepLinking: true, validatorUrl: null });';
+  'SwaggerUIBundle({ url: "openapi.json", dom_id: "#reference", tagsSorter: "alpha", validatorUrl: null });';
 
 /** The browser itself then refuses whatever the viewer might fetch from elsewhere. */
 const POLICY =

@@ -17,6 +17,15 @@ test("the README's requests work, and its last one finds the order that it sent"
   expect(JSON.parse(answers.at(-1)).data).toMatchObject([{ "orders.count": 1, "orders.amount": 19.9 }]);
 });
 
+test("the BI page's requests work", async () => {
+  await using shop = await openWarehouse();
+  const requests = [
+    ...readPage("docs/bi-tools.md").matchAll(/curl '?localhost:4700([^\s']+)'?(?: -d '([^']+)')?/g),
+  ];
+  const replies = requests.map(([, path, body]) => (body ? shop.post(path, body) : shop.request(path)));
+  expect((await Promise.all(replies)).map(({ status }) => status)).toEqual([200, 200]);
+});
+
 test("the API page's queries are answered", async () => {
   await using shop = await openWarehouse();
   const queries = codeBlocks("docs/api.md", "json")

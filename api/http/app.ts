@@ -16,6 +16,7 @@ import { ApiError, errorReply } from "./errors.ts";
 import { ingestRoutes } from "./ingest.ts";
 import { Metrics } from "./metrics.ts";
 import { referenceRoutes } from "./openapi/reference.ts";
+import { sqlRoutes } from "./sql.ts";
 import { statusRoutes } from "./status.ts";
 
 export interface AppParts {
@@ -73,6 +74,7 @@ export function createApp({ warehouse, tokens, open = [], logger, extensions = [
     .route("/v1/dead-letters", deadLetterRoutes(warehouse))
     .route("/v1/ingest", ingestRoutes(warehouse))
     .route("/v1", askRoutes(warehouse, extensions))
+    .route("/v1", sqlRoutes(warehouse, extensions))
     .route("/cubejs-api/v1", cubeRoutes(warehouse, extensions))
     .notFound(notFoundIn(app))
     .onError((error, context) => errorReply(error, context, logger));

@@ -5,6 +5,7 @@ import { QUERY_BYTES_MAX } from "../../modules/query/mod.ts";
 import { askAcross, type Warehouse } from "../../modules/runtime/mod.ts";
 import type { Extension } from "../wiring/extension.ts";
 import { endpoint } from "./endpoint.ts";
+import { Exports } from "./exports.ts";
 import { describeWarehouse, metaSchema } from "./meta.ts";
 import { cubeSchemas, reportSchemas } from "./openapi/model-schemas.ts";
 import { queryInBody, queryInUrl, queryParameters } from "./query-text.ts";
@@ -19,7 +20,9 @@ const reportParameters = z.looseObject({
 
 export function askRoutes(warehouse: Warehouse, extensions: readonly Extension[]): Hono {
   const { answers, parts } = warehouse;
+  const exports = new Exports(warehouse, extensions);
   const ask = (context: Context, query: Query): Promise<Response> =>
+    exports.reply(context, query) ??
     reply(context, warehouse, () => askAcross(warehouse, query, context.req.raw.signal), extensions);
 
   return new Hono()

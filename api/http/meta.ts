@@ -5,6 +5,7 @@ import type { Warehouse } from "../../modules/runtime/mod.ts";
 /** The types of Cube's own /meta. */
 export const MEMBER_TYPES: Record<AnswerType["kind"], string> = {
   list: "string",
+  float: "number",
   id: "string",
   text: "string",
   hash: "string",

@@ -1,16 +1,14 @@
 import type { Context } from "hono";
 import { z } from "zod";
-import { type Answer, csv, jsonRows } from "../../modules/query/mod.ts";
+import { type Answer, jsonRows } from "../../modules/query/mod.ts";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
 import type { Extension } from "../wiring/extension.ts";
-import { ApiError } from "./errors.ts";
+import { formatParameter, lineFormatOf } from "./formats.ts";
 import { freshnessNow, freshnessSchema, setFreshnessHeaders } from "./freshness.ts";
-
-const FORMATS = ["json", "csv", "ndjson"] as const;
 
 /** What the `endpoint` of a route that uses `reply` has in common with all such. */
 export const ANSWERS = {
-  query: z.object({ format: z.enum(FORMATS).optional() }),
+  query: formatParameter,
   reply: z.object({
     data: z.array(z.record(z.string(), z.unknown())),
     meta: z.looseObject({ timezone: z.string(), ...freshnessSchema.shape }),
@@ -25,17 +23,12 @@ export async function reply(
   ask: () => Promise<Answer>,
   extensions: readonly Extension[] = [],
 ): Promise<Response> {
-  const format = FORMATS.find((known) => known === (context.req.query("format") || "json"));
-  if (!format) throw new ApiError(400, "invalid_parameter", `format must be one of ${FORMATS.join(", ")}`);
+  const format = lineFormatOf(context);
   const freshnessOf = freshnessNow(warehouse, extensions);
   const answer = await ask();
   const freshness = freshnessOf(answer.origins);
   setFreshnessHeaders(context, freshness);
-  if (format === "csv") return context.body(csv(answer), 200, { "Content-Type": "text/csv; charset=utf-8" });
+  if (format) return context.body(format.header(answer.columns) + format.lines(answer), 200, format.headers);
   const data = jsonRows(answer);
-  if (format === "ndjson") {
-    const lines = data.map((row) => `${JSON.stringify(row)}\n`).join("");
-    return context.body(lines, 200, { "Content-Type": "application/x-ndjson; charset=utf-8" });
-  }
   return context.json({ data, meta: { ...answer.meta, timezone: answer.zone.timezone, ...freshness } });
 }

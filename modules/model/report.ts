@@ -3,8 +3,8 @@ import type { Calendar } from "./calendar.ts";
 import type { ColumnType, Row, Value } from "./column.ts";
 import type { Query } from "./query.ts";
 
-/** A report's column has a stored type, or is a list of texts. */
-export type AnswerType = ColumnType | { readonly kind: "list"; readonly scale?: undefined };
+/** A report's column has a stored type, or is a list of texts. Only SQL gives floats. */
+export type AnswerType = ColumnType | { readonly kind: "list" | "float"; readonly scale?: undefined };
 export type ReportColumns = Readonly<Record<string, { readonly type: AnswerType }>>;
 export type ReportRow = Readonly<Record<string, Value | readonly string[]>>;
 

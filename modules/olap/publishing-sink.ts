@@ -3,7 +3,7 @@ import type { Zone } from "../calendar/mod.ts";
 import type { Outlet, Publication } from "../ingestion/mod.ts";
 import type { Row, TableSchema } from "../model/mod.ts";
 import { jsonRows, type Plan } from "../query/mod.ts";
-import type { BatchMark, Sink, TableChanges, Translation } from "./sink.ts";
+import type { BatchMark, Sink, TableChanges, TakeRows, Translation } from "./sink.ts";
 
 /** More batches than a crash can keep from the sink. */
 const SLOTS = 2000;
@@ -27,6 +27,7 @@ interface Intent {
  */
 export class PublishingSink implements Sink {
   readonly writesInFlightMax: number;
+  readonly select: Sink["select"];
   #last: BatchMark | null = null;
   #announced: BatchMark[] = [];
   /** Each resolves once the last batch has passed that step. Once one rejects, all later ones do. */
@@ -38,6 +39,7 @@ export class PublishingSink implements Sink {
     private readonly options: PublishingOptions,
   ) {
     this.writesInFlightMax = sink.writesInFlightMax;
+    this.select = sink.select?.bind(sink);
   }
 
   prepare(tables: readonly TableSchema[]): Promise<void> {
@@ -88,6 +90,10 @@ export class PublishingSink implements Sink {
 
   count(plan: Plan, signal?: AbortSignal): Promise<number> {
     return this.sink.count(plan, signal);
+  }
+
+  scan(plan: Plan, take: TakeRows, signal: AbortSignal): Promise<void> {
+    return this.sink.scan(plan, take, signal);
   }
 
   translate(plan: Plan, signal?: AbortSignal): Promise<Translation> {

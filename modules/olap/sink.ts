@@ -1,9 +1,13 @@
 import type { Zone } from "../calendar/mod.ts";
 import type { Position } from "../ingestion/mod.ts";
 import type { Links } from "../links/mod.ts";
-import type { TableSchema, Value } from "../model/mod.ts";
+import type { Row, TableSchema, Value } from "../model/mod.ts";
 import type { Plan, PlanRunner } from "../query/mod.ts";
 import type { Change } from "../rows/mod.ts";
+import type { SqlAnswer, SqlRequest } from "./sql/user-sql.ts";
+
+/** Takes the next rows. No more are read until it resolves. If it rejects, so does the scan. */
+export type TakeRows = (rows: Row[]) => Promise<void>;
 
 /** Fixes a batch: its rows are what the log gives between these positions. */
 export interface BatchMark {
@@ -45,6 +49,10 @@ export interface Sink extends PlanRunner {
   readonly writesInFlightMax: number;
   /** Creates the tables that are missing. Unless they are `hidden`, a server's views or aliases now show these. */
   prepare(tables: readonly TableSchema[], hidden?: boolean): Promise<void>;
+  /** Gives what `query` would, as it was when the scan began, without holding it all. */
+  scan(plan: Plan, take: TakeRows, signal: AbortSignal): Promise<void>;
+  /** For a sink that speaks SQL: runs a user's SELECT, which can reach nothing but the given tables. */
+  select?(request: SqlRequest, signal: AbortSignal): Promise<SqlAnswer>;
   /** Where one search depends on the answer to another, the first few are run to find out. */
   translate(plan: Plan, signal?: AbortSignal): Promise<Translation>;
   /** What a table takes on disk, with rows that have been replaced since. Null if tables share one file. */

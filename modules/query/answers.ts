@@ -68,7 +68,7 @@ export class Answers {
     if (rows.length > rowsMax) {
       throw new QueryError(
         "result_too_large",
-        `The answer has more than ${rowsMax} rows, the most for this many columns: narrow it, or page with limit and offset`,
+        `The answer has more than ${rowsMax} rows, the most for this many columns: narrow it, page with limit and offset, or export it with format=csv`,
       );
     }
     const origins = [...new Set(plans.flatMap(originsOfPlan))];

@@ -2,6 +2,7 @@ import { closest, distance } from "fastest-levenshtein";
 
 export type QueryErrorCode =
   | "invalid_query"
+  | "invalid_sql"
   | "unknown_member"
   | "invalid_parameter"
   | "result_too_large"

@@ -1,4 +1,3 @@
-import { stringify } from "csv-stringify/sync";
 import { formatDate, type Zone } from "../calendar/mod.ts";
 import type { AnswerType, ReportRow } from "../model/mod.ts";
 import type { Answer } from "./answers.ts";
@@ -23,20 +22,22 @@ export function jsonRows(table: Table): Record<string, unknown>[] {
   });
 }
 
-/** CSV with the byte order mark that Excel needs to read UTF-8. Text never becomes a formula. */
-export function csv(table: Table): string {
+/** With the byte order mark that Excel needs to read UTF-8. */
+export const csvHeader = (columns: Table["columns"]): string =>
+  `\uFEFF${Object.keys(columns).map(csvCell).join()}\r\n`;
+
+/** Text never becomes a formula. */
+export function csvLines(table: Table): string {
   const columns = presenters(table, ({ kind, scale = 0 }) => {
     if (kind === "decimal") return (units) => decimalText(units, scale);
-    if (kind === "flag") return String;
-    if (kind === "list") return (items) => inert((items as string[]).join(", "));
-    return kind === "text" || kind === "id" ? inert : undefined;
+    if (kind === "list") return (items) => csvCell((items as string[]).join(", "));
+    return kind === "text" || kind === "id" ? csvCell : undefined;
   });
-  const rows = table.rows.map((row) => columns.map(([name, present]) => present(row[name])));
-  return stringify([Object.keys(table.columns), ...rows], {
-    bom: true,
-    record_delimiter: "\r\n",
-    quoted_match: /[\r\n]/,
-  });
+  // Readers skip an empty line.
+  const empty = columns.length === 1 ? '""' : "";
+  return table.rows
+    .map((row) => `${columns.map(([name, present]) => present(row[name])).join() || empty}\r\n`)
+    .join("");
 }
 
 function presenters(
@@ -63,7 +64,7 @@ export function decimalText(units: NonNullable<Value>, scale: number): string {
   return scale === 0 ? sign + digits : `${sign}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
 }
 
-/** csv-stringify's own escaping would also mark negative amounts, which reach it as text. */
-function inert(value: NonNullable<Value>): string {
-  return /^\s*[=+\-@＝＋－＠]|^[\t\r]/.test(String(value)) ? `'${value}` : String(value);
+function csvCell(value: NonNullable<Value>): string {
+  const text = /^\s*[=+\-@＝＋－＠]|^[\t\r]/.test(String(value)) ? `'${value}` : String(value);
+  return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }

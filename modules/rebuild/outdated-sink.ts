@@ -28,6 +28,7 @@ export function outdatedSink(sink: Sink, { tables }: Recipe, outlook: () => stri
     return condition.test === "inPlan" ? { ...condition, plan: stored(condition.plan) } : condition;
   }
 
+  const select = sink.select?.bind(sink);
   return {
     writesInFlightMax: 0,
     prepare: () => sink.prepare([...schemas.values()], true),
@@ -35,6 +36,14 @@ export function outdatedSink(sink: Sink, { tables }: Recipe, outlook: () => stri
     write: () => Promise.reject(new Error("Outdated tables must not be written to")),
     query: async (plan, signal) => sink.query(stored(plan), signal),
     count: async (plan, signal) => sink.count(stored(plan), signal),
+    scan: async (plan, take, signal) => sink.scan(stored(plan), take, signal),
+    select:
+      select &&
+      ((request, signal) =>
+        select(
+          { ...request, tables: request.tables.flatMap(({ name }) => schemas.get(name) ?? []) },
+          signal,
+        )),
     translate: async (plan, signal) => sink.translate(stored(plan), signal),
     bytesOf: async ({ name }: TableSchema) => {
       const table = schemas.get(name);

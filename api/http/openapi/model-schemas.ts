@@ -15,6 +15,7 @@ const VALUES: Record<AnswerType["kind"], z.ZodType> = {
   // Not z.int(), which ends at 2^53, as a sum does not.
   integer: z.number().meta({ type: "integer" }),
   decimal: z.number(),
+  float: z.number(),
   flag: z.boolean(),
   time,
   date: z.iso.date(),

@@ -55,6 +55,10 @@ export class Catalog {
     }
   }
 
+  async names(): Promise<Set<string>> {
+    return new Set((await this.#list()).keys());
+  }
+
   async bytesOf(table: string): Promise<number> {
     const { server, layout } = this;
     const [[bytes] = []] = await server.select(

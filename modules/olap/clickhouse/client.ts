@@ -1,5 +1,12 @@
 import { Buffer } from "node:buffer";
-import { type ClickHouseClient, ClickHouseLogLevel, createClient } from "@clickhouse/client";
+import {
+  type ClickHouseClient,
+  ClickHouseLogLevel,
+  type ClickHouseSettings,
+  createClient,
+  type DataFormat,
+  type QueryResult,
+} from "@clickhouse/client";
 import { reasonOf, ServerError } from "../../links/mod.ts";
 import { SELECT_SETTINGS } from "./settings.ts";
 
@@ -23,13 +30,23 @@ export function clientOf(url: string): ClickHouseClient {
   }
 }
 
-export async function select<R>(client: ClickHouseClient, query: string, signal?: AbortSignal): Promise<R[]> {
+export function ask<Format extends DataFormat>(
+  client: ClickHouseClient,
+  query: string,
+  format: Format,
+  signal?: AbortSignal,
+  settings?: ClickHouseSettings,
+): Promise<QueryResult<Format>> {
   signal?.throwIfAborted();
-  const result = await client.query({
+  const max_query_size = `${Buffer.byteLength(query) + FORMAT_BYTES}`;
+  return client.query({
     query,
-    format: "JSONCompact",
-    clickhouse_settings: { ...SELECT_SETTINGS, max_query_size: `${Buffer.byteLength(query) + FORMAT_BYTES}` },
+    format,
+    clickhouse_settings: { ...SELECT_SETTINGS, max_query_size, ...settings },
     ...(signal && { abort_signal: signal }),
   });
-  return (await result.json<R>()).data;
+}
+
+export async function select<R>(client: ClickHouseClient, query: string, signal?: AbortSignal): Promise<R[]> {
+  return (await (await ask(client, query, "JSONCompact", signal)).json<R>()).data;
 }

@@ -45,6 +45,17 @@ export function explain(error: unknown, server: string): Error {
   return new ServerError(`Cannot use ${server}: ${reasonOf(error).trim()} (${type})`, { cause: error });
 }
 
+/** What a user's statement has brought on itself. A table that it cannot find is no sign of a loss. */
+export function mistakeIn(error: unknown): QueryError | null {
+  const type = typeOf(error);
+  if (type === undefined || DOWN.has(type) || FULL.test(type)) return null;
+  const problem = reasonOf(error)
+    .replace(/\s(In scope|in scope|Expected one of).*/s, "")
+    .slice(0, 500);
+  const hint = type === "SYNTAX_ERROR" ? "it must be one SELECT. " : "";
+  return new QueryError("invalid_sql", `Cannot run this SQL: ${hint}${problem}`);
+}
+
 /** A limit of the server's that a narrower query would keep to. */
 export function mendable(error: unknown): QueryError | null {
   const type = typeOf(error) ?? "";

@@ -19,14 +19,14 @@ export const sortKeyOf = ({ time, key }: TableSchema): string[] => [
 
 /** The names and definitions of one generation's tables. */
 export class Layout {
-  readonly #timezone: string;
+  readonly timezone: string;
 
   constructor(
     readonly database: string,
     readonly generation: string,
     { timezone }: Zone,
   ) {
-    this.#timezone = /^[+-]/.test(timezone) ? `Fixed/UTC${timezone}:00` : timezone;
+    this.timezone = /^[+-]/.test(timezone) ? `Fixed/UTC${timezone}:00` : timezone;
   }
 
   /** No name in a model begins with an underscore. The generation comes last, so that a grant can name a table in them all. */
@@ -64,7 +64,7 @@ export class Layout {
     );
     const [earliest, latest] = PARTITIONED_MS.map(timeSql);
     const placed = (sql: string): string =>
-      `PARTITION BY toYYYYMM(least(greatest(${sql}, ${earliest}), ${latest}), '${this.#timezone}') PRIMARY KEY ${sql}`;
+      `PARTITION BY toYYYYMM(least(greatest(${sql}, ${earliest}), ${latest}), '${this.timezone}') PRIMARY KEY ${sql}`;
     return `CREATE TABLE IF NOT EXISTS ${this.stored(name)} (${definitions.join(", ")}, _batch UInt64, _deleted UInt8)
       ENGINE = ${family}ReplacingMergeTree(_batch, _deleted) ${time === null ? "" : placed(quote(time))}
       ORDER BY (${sortKeyOf(table).map(quote).join(", ")})`;
@@ -74,15 +74,18 @@ export class Layout {
    * A reader's test of the time must reach the index. So rows with no time are a branch of their own, and
    * the view runs with its reader's rights: the server pushes no filter into one that has its definer's.
    */
-  viewDdl({ name, columns, time, grain }: TableSpec): string {
+  rowsSql({ name, columns, time }: TableSchema): string {
     const select = (shown: (column: string) => string): string =>
       `SELECT ${Object.keys(columns).map(shown).join(", ")} FROM ${this.stored(name)} AS _stored FINAL`;
     const branch = (test: string, shown: (column: string) => string): string =>
       `${select(shown)} WHERE _stored.${quote(time ?? "")} ${test} ${timeSql(UNTIMED_MS)}`;
     const untimed = (column: string): string =>
       column === time ? `NULL AS ${quote(column)}` : quote(column);
-    const rows = time === null ? select(quote) : `${branch(">", quote)} UNION ALL ${branch("=", untimed)}`;
-    return `CREATE OR REPLACE VIEW ${this.qualified(name)} AS (${rows}) COMMENT ${literal(grain)}`;
+    return time === null ? select(quote) : `${branch(">", quote)} UNION ALL ${branch("=", untimed)}`;
+  }
+
+  viewDdl(table: TableSpec): string {
+    return `CREATE OR REPLACE VIEW ${this.qualified(table.name)} AS (${this.rowsSql(table)}) COMMENT ${literal(table.grain)}`;
   }
 
   #plainType({ kind, scale = 0 }: ColumnType): string {
@@ -92,7 +95,7 @@ export class Layout {
       integer: "Int64",
       decimal: `Decimal(18, ${scale})`,
       flag: "Bool",
-      time: `DateTime64(3, '${this.#timezone}')`,
+      time: `DateTime64(3, '${this.timezone}')`,
       date: "Date32",
       hash: "UInt64",
     }[kind];

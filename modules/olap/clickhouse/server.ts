@@ -1,11 +1,11 @@
 import type { Buffer } from "node:buffer";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
-import type { ClickHouseClient } from "@clickhouse/client";
+import type { ClickHouseClient, ResponseJSON } from "@clickhouse/client";
 import { addressOf, type Link, type Links } from "../../links/mod.ts";
-import { clientOf, select } from "./client.ts";
-import { explain, mendable, TablesLost, Trouble } from "./errors.ts";
-import { WRITE_SETTINGS } from "./settings.ts";
+import { ask, clientOf, select } from "./client.ts";
+import { explain, mendable, mistakeIn, TablesLost, Trouble } from "./errors.ts";
+import { SCAN_SETTINGS, USER_SQL_SETTINGS, WRITE_SETTINGS } from "./settings.ts";
 
 /** The calls to ClickHouse. Each is one try, with its error explained, and is made within `persist` or `attempt`. */
 export class Server {
@@ -55,10 +55,34 @@ export class Server {
 
   /** The same for a query that somebody waits on, and could mend. */
   answer(sql: string, signal?: AbortSignal): Promise<unknown[][]> {
-    return select<unknown[]>(this.#users, sql, signal).catch((error: unknown) => {
-      signal?.throwIfAborted();
-      throw mendable(error) ?? explain(error, this.name);
-    });
+    return select<unknown[]>(this.#users, sql, signal).catch((error) => this.#failFor(error, signal));
+  }
+
+  /** The same, a page at a time. */
+  async *pages(sql: string, signal: AbortSignal): AsyncGenerator<unknown[][]> {
+    try {
+      const result = await ask(this.#users, sql, "JSONCompactEachRow", signal, SCAN_SETTINGS);
+      for await (const rows of result.stream()) yield rows.map((row) => row.json<unknown[]>());
+      signal.throwIfAborted();
+    } catch (error) {
+      this.#failFor(error, signal);
+    }
+  }
+
+  /** For a statement that a user wrote. */
+  async answerUser(
+    sql: string,
+    database: string,
+    timezone: string,
+    signal: AbortSignal,
+  ): Promise<ResponseJSON<unknown[]>> {
+    try {
+      const settings = { ...USER_SQL_SETTINGS, database, session_timezone: timezone };
+      return await (await ask(this.#users, sql, "JSONCompact", signal, settings)).json<unknown[]>();
+    } catch (error) {
+      signal.throwIfAborted();
+      throw mendable(error) ?? mistakeIn(error) ?? explain(error, this.name);
+    }
   }
 
   async run(query: string): Promise<void> {
@@ -89,6 +113,11 @@ export class Server {
       if (error instanceof TablesLost) this.#lost = error;
       throw error;
     }
+  }
+
+  #failFor(error: unknown, signal: AbortSignal | undefined): never {
+    signal?.throwIfAborted();
+    throw mendable(error) ?? explain(error, this.name);
   }
 
   readonly #fail = (error: unknown): never => {

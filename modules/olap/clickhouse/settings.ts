@@ -1,5 +1,7 @@
 // What Freshet asks of the server, whatever its defaults or the user's profile say.
 import type { ClickHouseSettings } from "@clickhouse/client";
+import { QUERY_TIMEOUT_MS } from "../../query/mod.ts";
+import { SQL_ANSWER_BYTES_MAX } from "../sql/user-sql.ts";
 
 const OVERFLOWS = ["read", "group_by", "sort", "result", "timeout", "set", "distinct"];
 
@@ -25,6 +27,28 @@ export const SELECT_SETTINGS: ClickHouseSettings = {
   // Freshet has limits of its own on the size of a query.
   max_ast_elements: "10000000",
   max_expanded_ast_elements: "10000000",
+};
+
+/** For an answer that is read as it comes. An error then breaks the stream, and is never written as a row. */
+export const SCAN_SETTINGS: ClickHouseSettings = {
+  wait_end_of_query: 0,
+  http_write_exception_in_output_format: 0,
+};
+
+/** For a statement that a user wrote. Read-only at level 1 also bars settings, files and the network. */
+export const USER_SQL_SETTINGS: ClickHouseSettings = {
+  readonly: "1",
+  allow_ddl: 0,
+  max_execution_time: QUERY_TIMEOUT_MS / 1000,
+  max_memory_usage: `${2 ** 30}`,
+  max_result_bytes: `${SQL_ANSWER_BYTES_MAX}`,
+  max_ast_elements: "50000",
+  max_expanded_ast_elements: "500000",
+  // As standard SQL has it, a row with no partner gets nulls.
+  join_use_nulls: 1,
+  enable_global_with_statement: 1,
+  date_time_output_format: "iso",
+  output_format_json_quote_decimals: 1,
 };
 
 export const WRITE_SETTINGS: ClickHouseSettings = {

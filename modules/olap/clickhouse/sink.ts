@@ -2,8 +2,9 @@ import { ServerError } from "../../links/mod.ts";
 import type { Row, TableSchema } from "../../model/mod.ts";
 import type { Plan } from "../../query/mod.ts";
 import { Flushes } from "../flushes.ts";
-import type { BatchMark, ServerSinkOptions, Sink, TableChanges, Translation } from "../sink.ts";
+import type { BatchMark, ServerSinkOptions, Sink, TableChanges, TakeRows, Translation } from "../sink.ts";
 import { compile, compileCount, rowReader } from "../sql/compiler.ts";
+import { refuseTable, type SqlAnswer, type SqlRequest, sqlAnswer } from "../sql/user-sql.ts";
 import { Block, type BlockFormat, blockFormat } from "./block.ts";
 import { Catalog } from "./catalog.ts";
 import { ClickHouseDialect } from "./dialect.ts";
@@ -11,6 +12,7 @@ import { Journal } from "./journal.ts";
 import { Layout } from "./layout.ts";
 import { Pace } from "./pace.ts";
 import { Server } from "./server.ts";
+import { namesRead, parsingSql, textResult, userSql } from "./user-sql.ts";
 
 const CONNECT_PATIENCE_MS = 20_000;
 /** Enough for one insert to be parsed while others wait for the disk. */
@@ -85,12 +87,38 @@ export class ClickHouseSink implements Sink {
   }
 
   async query(plan: Plan, signal?: AbortSignal): Promise<Row[]> {
-    const isText = [...plan.fields, ...plan.totals].map(({ type }) => ["id", "text"].includes(type.kind));
-    const unquoted = (value: unknown, at: number): unknown =>
-      typeof value === "string" && !isText[at] ? BigInt(value) : value;
-    const read = rowReader(plan);
-    const rows = await this.#answer(compile(plan, this.#dialect), signal);
-    return rows.map((values) => read(values.map(unquoted)));
+    return (await this.#answer(compile(plan, this.#dialect), signal)).map(quotedRowReader(plan));
+  }
+
+  scan(plan: Plan, take: TakeRows, signal: AbortSignal): Promise<void> {
+    const read = quotedRowReader(plan);
+    return this.server.attempt(async () => {
+      await this.#checkIfDue();
+      for await (const page of this.server.pages(compile(plan, this.#dialect), signal))
+        await take(page.map(read));
+    });
+  }
+
+  select({ sql, tables, zone }: SqlRequest, signal: AbortSignal): Promise<SqlAnswer> {
+    const { server, layout } = this;
+    const run = (statement: string) => server.answerUser(statement, layout.database, layout.timezone, signal);
+    return server.attempt(async () => {
+      const [tree, existing] = await Promise.all([
+        run(parsingSql(sql)),
+        this.catalog.names(),
+        this.#checkIfDue(),
+      ]);
+      const names = namesRead(tree.data.map(String), tables);
+      const read = tables.filter(({ name }) => names.delete(name));
+      // The tree does not name WITH queries. What is left is one of those, or nothing, unless the database has it.
+      for (const name of names.intersection(existing)) refuseTable(name, tables);
+      const result = textResult(await run(userSql(sql, read, layout)));
+      return sqlAnswer(
+        result,
+        read.map(({ name }) => name),
+        zone,
+      );
+    });
   }
 
   async count(plan: Plan, signal?: AbortSignal): Promise<number> {
@@ -144,4 +172,13 @@ export class ClickHouseSink implements Sink {
     await this.journal.check();
     this.#checkedMs = nowMs;
   }
+}
+
+/** Integers of 64 bits and more come as text. */
+function quotedRowReader(plan: Plan): (values: readonly unknown[]) => Row {
+  const isText = [...plan.fields, ...plan.totals].map(({ type }) => ["id", "text"].includes(type.kind));
+  const unquoted = (value: unknown, at: number): unknown =>
+    typeof value === "string" && !isText[at] ? BigInt(value) : value;
+  const read = rowReader(plan);
+  return (values) => read(values.map(unquoted));
 }

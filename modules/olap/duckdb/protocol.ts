@@ -1,5 +1,6 @@
 // What passes between the sink and the thread that runs DuckDB.
 import type { TableSchema, Value } from "../../model/mod.ts";
+import type { TextResult } from "../sql/user-sql.ts";
 import type { StoredType, Times } from "./layout.ts";
 
 /** A `duckdb_string_t`: a 4-byte length, then up to 12 bytes in place. */
@@ -57,6 +58,10 @@ export interface Database {
   sync(): Promise<void>;
   /** Gives rows as arrays of values. `ticket` lets the caller cancel it. */
   select(statement: Statement, ticket: number): Promise<unknown[][]>;
+  /** The same a page at a time: each call with that ticket gives the next, or null. It must be cancelled in the end. */
+  nextPage(statement: Statement | null, ticket: number): Promise<unknown[][] | null>;
+  /** For a statement that a user wrote. Null if its result is too large. */
+  selectTexts(statement: Statement, timezone: string, ticket: number): Promise<TextResult | null>;
   cancel(ticket: number): Promise<void>;
   /** Copies the file as it is between two commits. */
   copyTo(path: string): Promise<void>;

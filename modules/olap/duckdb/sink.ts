@@ -1,20 +1,35 @@
 import pRetry from "p-retry";
+import { unlessAborted } from "../../links/mod.ts";
 import type { Row, TableSchema } from "../../model/mod.ts";
 import { type Plan, QueryError } from "../../query/mod.ts";
-import type { BatchMark, Sink, TableChanges, Translation } from "../sink.ts";
+import type { BatchMark, Sink, TableChanges, TakeRows, Translation } from "../sink.ts";
 import { compile, compileCount, rowReader } from "../sql/compiler.ts";
+import {
+  refuseSql,
+  type SqlAnswer,
+  type SqlRequest,
+  sqlAnswer,
+  type TextResult,
+  tooLargeSql,
+} from "../sql/user-sql.ts";
 import { blockMaker, bytesIn } from "./blocks.ts";
 import { DuckDbDialect } from "./dialect.ts";
 import { Labels } from "./labels.ts";
-import { LABELS, LAST_BATCH } from "./layout.ts";
+import { LABELS, LAST_BATCH, literal } from "./layout.ts";
 import { type Block, OUT_OF_MEMORY, type Statement } from "./protocol.ts";
 import { type Remote, remoteDatabase } from "./remote.ts";
+import { Inspection } from "./sql/inspection.ts";
+import { userStatement } from "./sql/statement.ts";
 
 export interface DuckDbOptions {
   /** Queries that need more spill to disk beside the database. */
   readonly memoryBytesMax: number;
   readonly labelCharsMax?: number;
 }
+
+/** The errors that a statement brings on itself. */
+const MISTAKES =
+  /^DuckDB: (?:[^:]*: )?((Binder|Catalog|Parser|Conversion|Invalid Input|Out of Range|Not implemented|Syntax) Error: .*)/s;
 
 /** The embedded sink. Queries see a batch at once. The batches since the last `sync` share a transaction, so none is stored in part. */
 export class DuckDbSink implements Sink {
@@ -93,6 +108,36 @@ export class DuckDbSink implements Sink {
     return Number(count);
   }
 
+  scan(plan: Plan, take: TakeRows, signal: AbortSignal): Promise<void> {
+    const dialect = new DuckDbDialect();
+    const read = rowReader(plan);
+    return this.#withTicket(signal, async (ticket) => {
+      try {
+        let page = await this.remote("nextPage", [dialect.statement(compile(plan, dialect)), ticket]);
+        for (; page; page = await this.remote("nextPage", [null, ticket])) await take(page.map(read));
+        signal.throwIfAborted();
+      } finally {
+        await this.remote("cancel", [ticket]);
+      }
+    });
+  }
+
+  async select({ sql, tables, zone }: SqlRequest, signal: AbortSignal): Promise<SqlAnswer> {
+    const run = async (statement: Statement): Promise<TextResult> => {
+      const result = await this.#withTicket(signal, (ticket) =>
+        unlessAborted(this.remote("selectTexts", [statement, zoneName(zone), ticket]), signal),
+      ).catch((error: Error) => {
+        const [, mistake] = MISTAKES.exec(error.message) ?? [];
+        return mistake ? refuseSql(mistake.replace(/\s+LINE \d+:.*/s, "")) : Promise.reject(error);
+      });
+      return result ?? tooLargeSql();
+    };
+    const parsing = `SELECT json_serialize_sql(${literal(sql)}, skip_null := true, skip_empty := true)`;
+    const { rows } = await run({ sql: parsing, parameters: [], tables: [] });
+    const statement = userStatement(sql, new Inspection(String(rows[0]?.[0]), tables));
+    return sqlAnswer(await run(statement), statement.tables, zone);
+  }
+
   async translate(plan: Plan): Promise<Translation> {
     const dialect = new DuckDbDialect();
     const { sql, parameters } = dialect.statement(compile(plan, dialect));
@@ -117,13 +162,17 @@ export class DuckDbSink implements Sink {
     return [this.#blockMakers.getOrInsertComputed(table, blockMaker)(number, changes, this.labels.codeOf)];
   }
 
-  async #select(statement: Statement, signal?: AbortSignal): Promise<unknown[][]> {
+  #select(statement: Statement, signal?: AbortSignal): Promise<unknown[][]> {
+    return this.#withTicket(signal, (ticket) => this.remote("select", [statement, ticket]));
+  }
+
+  async #withTicket<T>(signal: AbortSignal | undefined, work: (ticket: number) => Promise<T>): Promise<T> {
     signal?.throwIfAborted();
     const ticket = ++this.#lastTicket;
     const cancel = (): unknown => this.remote("cancel", [ticket]).catch(() => {});
     signal?.addEventListener("abort", cancel);
     try {
-      return await this.remote("select", [statement, ticket]);
+      return await work(ticket);
     } catch (error) {
       signal?.throwIfAborted();
       if (!OUT_OF_MEMORY.test(String(error))) throw error;
@@ -136,6 +185,8 @@ export class DuckDbSink implements Sink {
     }
   }
 }
+
+const zoneName = ({ timezone }: SqlRequest["zone"]): string => timezone.replace(/^[+-]/, "UTC$&");
 
 async function storedMark(remote: Remote): Promise<BatchMark | null> {
   const [[mark] = []] = await remote("select", [

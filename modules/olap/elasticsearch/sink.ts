@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Row, TableSchema } from "../../model/mod.ts";
 import type { Plan } from "../../query/mod.ts";
 import { Flushes } from "../flushes.ts";
-import type { BatchMark, ServerSinkOptions, Sink, TableChanges, Translation } from "../sink.ts";
+import type { BatchMark, ServerSinkOptions, Sink, TableChanges, TakeRows, Translation } from "../sink.ts";
 import { Aliases } from "./aliases.ts";
 import { Cluster } from "./cluster.ts";
 import { itemMaker } from "./documents.ts";
@@ -89,6 +89,10 @@ export class ElasticsearchSink implements Sink {
 
   count(plan: Plan, signal?: AbortSignal): Promise<number> {
     return new Searcher(this.parts, this.#strays, signal).count(plan);
+  }
+
+  scan(plan: Plan, take: TakeRows, signal: AbortSignal): Promise<void> {
+    return new Searcher(this.parts, this.#strays, signal).scan(plan, take);
   }
 
   async translate(plan: Plan, signal?: AbortSignal): Promise<Translation> {

@@ -3,18 +3,26 @@ import { copyFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { type DuckDBConnection, DuckDBInstance, type DuckDBPendingResult } from "@duckdb/node-api";
 import pLimit from "p-limit";
+import { unlessAborted } from "../../../links/mod.ts";
 import type { TableSchema } from "../../../model/mod.ts";
-import { CATALOG, literal } from "../layout.ts";
+import { quote } from "../../sql/dialect.ts";
+import type { TextResult } from "../../sql/user-sql.ts";
+import { CATALOG, LABELS, literal } from "../layout.ts";
 import type { Database, Statement, Write } from "../protocol.ts";
 import { Recent, withClause } from "./recent.ts";
-import { rowsOf, startQuery } from "./select.ts";
+import { pagesOf, startQuery } from "./select.ts";
 import { Tables } from "./tables.ts";
+import { textsOf } from "./user-select.ts";
 import { Writer } from "./writer.ts";
 
 /** An eighth of DuckDB's usual, since each checkpoint rewrites the last row group of every table. */
 const ROW_GROUP_ROWS = 16_384;
 /** Writes wait for `sync`, or until they are this large. */
 const TRANSACTION_BYTES_MAX = 64 * 2 ** 20;
+const INTERRUPT_EVERY_MS = 20;
+
+/** Each holds one of the runtime's few I/O threads, which commits need too. */
+const oneUserAtATime = pLimit(1);
 
 export class LocalDatabase implements Database {
   /** The file's transactions. */
@@ -25,6 +33,7 @@ export class LocalDatabase implements Database {
     Promise<unknown>,
     { readonly ticket: number; readonly controller: AbortController }
   >();
+  readonly #cursors = new Map<number, { read(): Promise<{ value?: unknown[][] | undefined }> }>();
   readonly #writer: Writer;
   readonly #recent: Recent;
   #stored: Promise<void> = Promise.resolve();
@@ -58,6 +67,10 @@ export class LocalDatabase implements Database {
     const onFile = await instance.connect();
     const options = `STORAGE_VERSION 'v2.0.0', ROW_GROUP_SIZE ${ROW_GROUP_ROWS}`;
     await onFile.run(`ATTACH ${literal(path)} AS ${CATALOG} (${options}); USE ${CATALOG}`);
+    // A second wall behind the check of users' SQL. The attached file and the folder for spills stay in reach.
+    await onFile.run(
+      "SET enable_external_access = false; SET allowed_configs = ['TimeZone']; SET lock_configuration = true",
+    );
     return new LocalDatabase(path, instance, onFile, await instance.connect());
   }
 
@@ -81,13 +94,57 @@ export class LocalDatabase implements Database {
   }
 
   select(statement: Statement, ticket: number): Promise<unknown[][]> {
-    const controller = new AbortController();
-    const rows = this.#select(statement, controller.signal);
-    this.#running.set(rows, { ticket, controller });
-    return rows.finally(() => this.#running.delete(rows));
+    return this.#read(ticket, async (connection, signal) => {
+      const pending = await this.#start(connection, statement, "start", signal);
+      return (await Array.fromAsync(pagesOf(pending, signal))).flat();
+    });
+  }
+
+  async nextPage(statement: Statement | null, ticket: number): Promise<unknown[][] | null> {
+    if (statement) {
+      const { readable, writable } = new TransformStream<unknown[][], unknown[][]>(
+        {},
+        {},
+        { highWaterMark: 1 },
+      );
+      const writer = writable.getWriter();
+      this.#cursors.set(ticket, readable.getReader());
+      this.#read(ticket, async (connection, signal) => {
+        const pending = await this.#start(connection, statement, "startStream", signal);
+        for await (const page of pagesOf(pending, signal)) await unlessAborted(writer.write(page), signal);
+      })
+        .then(
+          () => writer.close(),
+          (error) => writer.abort(error),
+        )
+        .catch(() => {});
+    }
+    return (await this.#cursors.get(ticket)?.read())?.value ?? null;
+  }
+
+  selectTexts({ sql, tables }: Statement, timezone: string, ticket: number): Promise<TextResult | null> {
+    return this.#read(ticket, (connection, signal) =>
+      oneUserAtATime(async () => {
+        signal.throwIfAborted();
+        await connection.run(`SET SESSION TimeZone = ${literal(timezone)}`);
+        // Planning may take long, so the view is fixed by a statement of Freshet's own.
+        const overlay = await this.#inTurn(async () => {
+          const clause = await this.#recent.overlay(tables);
+          const named = [...tables, LABELS.name].map(
+            (name) => `(SELECT _version FROM ${quote(name)} LIMIT 0)`,
+          );
+          await connection.run(`BEGIN TRANSACTION READ ONLY; ${clause} ${named.join(" UNION ALL ")}`);
+          return clause;
+        });
+        // An interruption that comes between two steps of a statement is forgotten.
+        const watch = setInterval(() => signal.aborted && connection.interrupt(), INTERRUPT_EVERY_MS);
+        return textsOf(connection, `${overlay} ${sql}`).finally(() => clearInterval(watch));
+      }),
+    );
   }
 
   async cancel(ticket: number): Promise<void> {
+    this.#cursors.delete(ticket);
     for (const running of this.#running.values()) if (running.ticket === ticket) running.controller.abort();
   }
 
@@ -114,27 +171,32 @@ export class LocalDatabase implements Database {
     await this.#inTurn(() => this.#recent.forget(writes.length));
   }
 
-  async #select(statement: Statement, signal: AbortSignal): Promise<unknown[][]> {
-    const connection = await this.instance.connect();
-    try {
-      return await rowsOf(await this.#start(connection, statement, signal), signal);
-    } finally {
-      connection.closeSync();
-    }
+  /** Gives the work a connection of its own, and a signal that its ticket or a write may abort. */
+  #read<T>(
+    ticket: number,
+    work: (connection: DuckDBConnection, signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    const controller = new AbortController();
+    const result = this.instance
+      .connect()
+      .then((connection) => work(connection, controller.signal).finally(() => connection.closeSync()));
+    this.#running.set(result, { ticket, controller });
+    return result.finally(() => this.#running.delete(result));
   }
 
   #start(
     connection: DuckDBConnection,
     { sql, parameters, tables }: Statement,
+    how: "start" | "startStream",
     signal: AbortSignal,
   ): Promise<DuckDBPendingResult> {
     if (!this.#recent.touches(tables))
-      return startQuery(connection, `${withClause(tables)} ${sql}`, parameters);
+      return startQuery(connection, `${withClause(tables)} ${sql}`, parameters, how);
     return this.#inTurn(async () => {
       signal.throwIfAborted();
       // The transaction's view of each catalog is fixed once the query names it.
       const [overlay] = await Promise.all([this.#recent.overlay(tables), connection.run("BEGIN")]);
-      return startQuery(connection, `${overlay} ${sql}`, parameters);
+      return startQuery(connection, `${overlay} ${sql}`, parameters, how);
     });
   }
 

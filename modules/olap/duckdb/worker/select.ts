@@ -19,9 +19,10 @@ export function startQuery(
   connection: DuckDBConnection,
   sql: string,
   parameters: Statement["parameters"],
+  how: "start" | "startStream",
 ): Promise<DuckDBPendingResult> {
   const bound = parameters.map(bind);
-  return connection.start(
+  return connection[how](
     sql,
     bound.map(({ value }) => value),
     bound.map(({ type }) => type),
@@ -32,15 +33,16 @@ export function startQuery(
  * Runs a query a slice at a time, taking turns with other queries and with writes. Run whole, it would
  * hold one of the runtime's few I/O threads.
  */
-export async function rowsOf(pending: DuckDBPendingResult, signal: AbortSignal): Promise<unknown[][]> {
+export async function* pagesOf(
+  pending: DuckDBPendingResult,
+  signal: AbortSignal,
+): AsyncGenerator<unknown[][]> {
   try {
     for (let state = pending.runTask(); state !== RESULT_READY; state = pending.runTask()) {
       await (state === NO_TASKS_AVAILABLE ? setTimeout(1) : setImmediate());
       signal.throwIfAborted();
     }
-    const rows: unknown[][] = [];
-    for await (const chunk of await pending.getResult()) rows.push(...chunk.getRows());
-    return rows;
+    for await (const chunk of await pending.getResult()) yield chunk.getRows();
   } finally {
     pending.closeSync();
   }

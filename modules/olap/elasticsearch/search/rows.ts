@@ -1,12 +1,13 @@
 // Plans that are not grouped. Their pages are read with `search_after`, which has no limit of depth.
 import type { estypes } from "@elastic/elasticsearch";
 import type { Row, Value } from "../../../model/mod.ts";
-import type { Plan } from "../../../query/mod.ts";
+import { type Plan, rowOrder } from "../../../query/mod.ts";
+import type { TakeRows } from "../../sink.ts";
 import { fieldOf, fromStored, isText, typeOf } from "../fields.ts";
 import { isLong, WHOLE_TEXTS } from "../long-texts.ts";
 import { ALL_TIME } from "../periods.ts";
 import { Cells } from "./grains.ts";
-import { HITS_PER_PAGE } from "./limits.ts";
+import { HITS_PER_PAGE, ROWS_HELD_MAX, tooLarge } from "./limits.ts";
 import { ownTotal } from "./own-totals.ts";
 import type { Reading } from "./reading.ts";
 import { sortingOf } from "./sorts.ts";
@@ -44,6 +45,24 @@ export async function readRows(plan: Plan, { view, query }: Reading): Promise<Ro
     }
     if (hits.length < size) return top.rows();
     after = hits.at(-1)?.sort;
+  }
+}
+
+/** The same a page at a time, for a plan whose order the server can give. */
+export async function scanRows(plan: Plan, { view, query }: Reading, take: TakeRows): Promise<void> {
+  const { sort } = sortingOf(plan);
+  const { members: _source, read } = rowReader(plan);
+  const end = plan.offset + (plan.limit ?? Infinity);
+  let held: Hit[] = [];
+  let after: Hit["sort"];
+  for (let passed = 0, isLast = false; !isLast && passed < end; ) {
+    const { hits } = await view.search({ query, sort, search_after: after, size: HITS_PER_PAGE, _source });
+    [held, after, isLast] = [held.concat(hits), hits.at(-1)?.sort, hits.length < HITS_PER_PAGE];
+    const ready = held.splice(0, isLast ? held.length : held.findLastIndex(isInPlace) + 1);
+    if (held.length > ROWS_HELD_MAX) tooLarge(`more than ${ROWS_HELD_MAX} rows`);
+    const rows = ready.map((hit) => read(hit._source)).sort(rowOrder(plan));
+    await take(rows.slice(Math.max(0, plan.offset - passed), end - passed));
+    passed += rows.length;
   }
 }
 

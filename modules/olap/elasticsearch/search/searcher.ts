@@ -1,6 +1,8 @@
 import { errors } from "@elastic/elasticsearch";
+import { Unavailable } from "../../../links/mod.ts";
 import type { Row, Value } from "../../../model/mod.ts";
 import { and, leavesOf, type Plan, QueryError } from "../../../query/mod.ts";
+import type { TakeRows } from "../../sink.ts";
 import { isAbout } from "../cluster.ts";
 import type { Parts } from "../parts.ts";
 import type { Strays } from "../strays.ts";
@@ -9,7 +11,8 @@ import { tooLarge } from "./limits.ts";
 import { onColumns } from "./own-totals.ts";
 import { countGroups, readGroups } from "./ranking.ts";
 import type { Reading } from "./reading.ts";
-import { readRows } from "./rows.ts";
+import { readRows, scanRows } from "./rows.ts";
+import { sortingOf } from "./sorts.ts";
 import { spanWhere } from "./spans.ts";
 import { Texts } from "./texts.ts";
 import { Inexact } from "./totals.ts";
@@ -28,6 +31,17 @@ export class Searcher {
     return this.#attempt(() => this.#rows(plan));
   }
 
+  /** Groups, and rows in an order that the server cannot give, have to be held to be sorted. */
+  async scan(plan: Plan, take: TakeRows): Promise<void> {
+    if (plan.grouped || !sortingOf(plan).isPlans) return take(await this.query(plan));
+    let begun = false;
+    await this.#attempt(async () => {
+      if (begun) throw new Unavailable("Rows moved between indices during the export: ask again");
+      begun = true;
+      await this.#read(plan, (reading) => scanRows(plan, reading, take), true);
+    });
+  }
+
   count(plan: Plan): Promise<number> {
     return this.#attempt(() =>
       this.#read(plan, async (reading) => {
@@ -42,11 +56,12 @@ export class Searcher {
     return this.#read(plan, (reading) => (plan.grouped ? readGroups : readRows)(plan, reading));
   }
 
-  #read<T>(plan: Plan, work: (reading: Reading) => Promise<T>): Promise<T> {
+  #read<T>(plan: Plan, work: (reading: Reading) => Promise<T>, pinned = false): Promise<T> {
     const { table, grouped, totals } = plan;
     const where = grouped ? plan.where : and(plan.where, onColumns(plan.having, totals));
     const view = new View(this.parts, table, spanWhere(where, table.time), this.signal, this.onSearch);
     const takesSeveral =
+      pinned ||
       (grouped && totals.some(({ aggregate }) => aggregate === "countDistinct")) ||
       leavesOf(where).some((leaf) => "text" in leaf);
     const innerValues = new Map<Plan, Promise<Value[]>>();

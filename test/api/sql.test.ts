@@ -1,0 +1,29 @@
+import { afterAll, expect, test } from "bun:test";
+import { sqlPromises } from "../support/sql-promises.ts";
+import { openWarehouse } from "../support/warehouse.ts";
+
+const shop = await openWarehouse();
+await sqlPromises(shop, ({ file, written, url, doubling }) => [
+  `FROM '${file}'`,
+  `SELECT 1 WHERE 'a' IN (SELECT content FROM read_text('${file}'))`,
+  `FROM read_csv('${url}')`,
+  `COPY (SELECT 1) TO '${written}'`,
+  `ATTACH '${written}'`,
+  "SET memory_limit = '1TB'",
+  "SELECT current_setting('temp_directory')",
+  "FROM duckdb_settings()",
+  "FROM pg_settings",
+  "FROM warehouse.ods_dead_letter",
+  "FROM _labels",
+  "SHOW TABLES",
+  "WITH RECURSIVE r AS (SELECT 1 UNION ALL FROM r) FROM r",
+  `SELECT 'x' AS a0, ${doubling}`,
+]);
+
+test("DuckDB itself refuses files and settings, whatever gets past the check", async () => {
+  const run = (sql) =>
+    shop.freshet.warehouse.parts.sink.remote("select", [{ sql, parameters: [], tables: [] }, 0]);
+  await expect(run(`FROM read_text('${import.meta.path}')`)).rejects.toThrow("disabled by configuration");
+  await expect(run("SELECT 1; SET enable_external_access = true")).rejects.toThrow("locked");
+});
+afterAll(() => shop[Symbol.asyncDispose]());

@@ -119,6 +119,11 @@ test("a stray amount or time costs its own row, which is named, and not the colu
   expect(await api.rows("a", ["count", "sum_amount", "sum_qty"])).toEqual([[21, 51, 21]]);
 });
 
+test("a time or an amount that nothing reads is text, and says why", async () => {
+  const [{ notes }] = await draftsOf({ "a.csv": "date,amount,item\n5 mars 2026,3 Euro,Model 3" });
+  expect(notes.map((note) => /".*"/.exec(note)[0])).toEqual(['"5 mars 2026"', '"3 Euro"']);
+});
+
 test("European and Chinese spellings give what a clean file would", async () => {
   await using api = await loaded({
     "de.csv": `Bestellnr;Datum;Betrag;Menge;Vorname;Straße

@@ -4,6 +4,7 @@ import {
   derivedFrom,
   fitted,
   isDayCount,
+  isUnread,
   likelyTime,
   namer,
   straysAllowed,
@@ -64,6 +65,10 @@ async function draftOf(origin: Origin, timezone: string): Promise<Omit<Draft, "c
   if (!stated && guessed.length + secrets.length === 0)
     throw new DraftError(
       `${table} has no column to read: ${notes[0]}. Its rows must be JSON Lines, or one array`,
+    );
+  for (const { name, field } of stated ? [] : guessed.filter(isUnread))
+    notes.push(
+      `${name} is text: write "${field.unread}" as 2024-03-05 or 1234.50 to have a date or a number`,
     );
   // Only a time can place rows, so there a date is its midnight.
   const placing = likelyTime(guessed);

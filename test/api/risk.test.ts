@@ -201,7 +201,9 @@ test("verdicts in memory follow midnight, a new window and a rebuild, as the lis
   await shop.put("/v1/risk/rules/refunds", { window_days: 8 });
   await bothCount(3);
 
-  expect(await rebuild(shop)).toMatchObject({ state: "done" });
+  const { runner } = shop.freshet.warehouse;
+  await rebuild(shop);
+  expect(shop.freshet.warehouse.runner === runner).toBe(false);
   await shop.send("cdc", [insert("order_refund_info", refund(2, 1))]);
   await bothCount(4);
   await shop.send("cdc", [insert("order_refund_info", refund(3, 1))]);

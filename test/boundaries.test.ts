@@ -18,7 +18,7 @@ const MAY_IMPORT = {
   joins: ["model", "rows", "state", "layering"],
   query: ["model", "calendar", "rows"],
   catalog: ["model", "calendar", "query"],
-  quality: ["model", "calendar", "query"],
+  quality: ["model", "calendar", "rows", "query"],
   olap: ["model", "calendar", "rows", "links", "ingestion", "query"],
   runtime: "model calendar rows links state ingestion layering dedup joins query olap".split(" "),
   risk: ["model", "rows", "control", "query", "runtime"],

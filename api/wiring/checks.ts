@@ -47,7 +47,8 @@ export function inspectedOf({
   return {
     zone: warehouse.parts.zone,
     now: warehouse.parts.now,
-    query: (plan, signal) => warehouse.parts.sink.query(plan, signal),
+    sink: () => warehouse.parts.sink,
+    runner: () => warehouse.runner,
     hindrance: () => {
       if (warehouse.isOutdated) return "The tables are outdated, and wait for a rebuild";
       return warehouse.isReady ? null : "Freshet is catching up with its log";

@@ -28,6 +28,7 @@ interface Intent {
 export class PublishingSink implements Sink {
   readonly writesInFlightMax: number;
   readonly select: Sink["select"];
+  readonly unmatched: Sink["unmatched"];
   #last: BatchMark | null = null;
   #announced: BatchMark[] = [];
   /** Each resolves once the last batch has passed that step. Once one rejects, all later ones do. */
@@ -40,6 +41,7 @@ export class PublishingSink implements Sink {
   ) {
     this.writesInFlightMax = sink.writesInFlightMax;
     this.select = sink.select?.bind(sink);
+    this.unmatched = sink.unmatched?.bind(sink);
   }
 
   prepare(tables: readonly TableSchema[]): Promise<void> {

@@ -1,5 +1,6 @@
-import type { Row } from "../model/mod.ts";
+import type { Row, TableSchema } from "../model/mod.ts";
 import type { Answer } from "../query/mod.ts";
+import type { Change } from "../rows/mod.ts";
 
 /** When a turn is taken. */
 export interface Moment {
@@ -20,10 +21,18 @@ export interface Finding {
   readonly ageMs?: number;
 }
 
+/** Prompt work is the first sweep, and a glance at what has just changed. Routine work is any later sweep. */
+export type Pace = "prompt" | "routine";
+
+/** The least time between two glances. */
+export const GLANCE_MS = 15_000;
+
 /** Works out one check, a bounded piece at a time. */
 export interface Examiner {
-  /** Whether every row has been examined as it stands at this version. */
-  isDone(version: string): boolean;
+  /** That of its next turn, or null if it has nothing to do now. */
+  pace(moment: Moment): Pace | null;
+  /** Learns of changes that the sink now shows. */
+  note?(table: TableSchema, changes: readonly Change[]): void;
   /** Examines the next piece. After a failure it may be called again. */
   turn(moment: Moment): Promise<void>;
   /** Asks nothing of the sink. */

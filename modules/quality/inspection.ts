@@ -1,15 +1,20 @@
 import type { Zone } from "../calendar/mod.ts";
-import type { Check, TableSpec } from "../model/mod.ts";
+import type { Check, TableSchema, TableSpec } from "../model/mod.ts";
 import { type PlanRunner, withDeadline } from "../query/mod.ts";
-import type { Examiner, Finding, Moment } from "./examiner.ts";
+import type { Change } from "../rows/mod.ts";
+import type { Examiner, Finding, Moment, Pace } from "./examiner.ts";
 import { KeyExaminer } from "./keys.ts";
 import { type CheckResult, resultOf } from "./result.ts";
 import { TimeExaminer } from "./times.ts";
 import type { Reader } from "./totals.ts";
 
-/** What checks need of a warehouse. */
-export interface Inspected extends Pick<PlanRunner, "query"> {
+export type Delivery = readonly { readonly table: TableSchema; readonly changes: readonly Change[] }[];
+
+/** What checks need of a warehouse. A rebuild may replace its sink and its runner. */
+export interface Inspected {
   readonly zone: Zone;
+  sink(): Pick<PlanRunner, "query" | "unmatched">;
+  runner(): { onDelivered(listener: (tables: Delivery) => void): void };
   now(): number;
   /** Why no table can be judged now, if that is so. */
   hindrance(): string | null;
@@ -37,7 +42,12 @@ export class Inspection {
   ) {
     const reader: Reader = {
       zone: warehouse.zone,
-      query: (plan) => withDeadline(abandoned, (signal) => warehouse.query(plan, signal)),
+      query: (plan) => withDeadline(abandoned, (signal) => warehouse.sink().query(plan, signal)),
+      get unmatched(): Reader["unmatched"] {
+        const sink = warehouse.sink();
+        const unmatched = sink.unmatched?.bind(sink);
+        return unmatched && ((pairing) => withDeadline(abandoned, (signal) => unmatched(pairing, signal)));
+      },
     };
     this.#examiner =
       check.rule === "timely" ? new TimeExaminer(check, reader) : new KeyExaminer(check, reader);
@@ -52,13 +62,17 @@ export class Inspection {
     );
     // Rows that come meanwhile must not make the sweep endless.
     const version = inspection.#version;
-    while (!inspection.#hindrance && !inspection.#examiner.isDone(version) && !inspection.#error)
-      await inspection.turn(version);
+    while (inspection.pace(version) && !inspection.#error) await inspection.turn(version);
     return inspection.result;
   }
 
-  get isDue(): boolean {
-    return !this.#hindrance && !this.#examiner.isDone(this.#version);
+  /** That of its next turn, or null if it has nothing to do now. */
+  pace(version = this.#version): Pace | null {
+    return this.#hindrance ? null : this.#examiner.pace({ ...this.#moment, version });
+  }
+
+  note(tables: Delivery): void {
+    for (const { table, changes } of tables) this.#examiner.note?.(table, changes);
   }
 
   get result(): CheckResult {

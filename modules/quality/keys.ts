@@ -1,29 +1,32 @@
-import type { KeyCheck, Value } from "../model/mod.ts";
-import type { Examiner, Finding, Moment } from "./examiner.ts";
+import type { KeyCheck, TableSchema, Value } from "../model/mod.ts";
+import type { Change } from "../rows/mod.ts";
+import { type Examiner, type Finding, GLANCE_MS, type Moment, type Pace } from "./examiner.ts";
 import { Offenders, offends } from "./offenders.ts";
-import { PAGE_KEYS, type Reader, Totals } from "./totals.ts";
+import { PAGE_KEYS, type Piece, type Reader, Totals } from "./totals.ts";
+import { Touched } from "./touched.ts";
 
 interface Walk {
   /** The suspects of one page at a time. The last page is the value that it returns. */
   readonly pages: AsyncGenerator<Value[], Value[]>;
-  /** The tables' when it began. */
-  readonly version: string;
+  readonly began: Moment;
 }
 
+type Side = readonly [own: Totals, other: Totals | null];
+
 /**
- * Sweeps the tables a span of time and a page of keys at a time, and compares each side with the other's rows of the
- * same span. Most partners are there, so a sweep's cost grows with the rows and not with their square. Only the keys
- * that look wrong are then asked of the whole tables.
+ * Sweeps the tables a span of time at a time, and compares each side with the other's rows of the same span. Most
+ * partners are there, so a sweep's cost grows with the rows and not with their square. Only the keys that look wrong
+ * are then asked of the whole tables. A glance does the same for what has changed since the last one.
  */
 export class KeyExaminer implements Examiner {
-  readonly #sides: readonly (readonly [own: Totals, other: Totals | null])[];
+  readonly #sides: readonly Side[];
   readonly #offenders: Offenders;
+  #touched: Touched;
   #sweep: Walk | null = null;
-  #swept: Walk | null = null;
-  /** While the tables change under a long sweep, every other turn goes to their newest span. */
   #glance: Walk | null = null;
-  #glanced: Walk | null = null;
-  #turns = 0;
+  /** When the last whole sweep began, and the last glance. */
+  #swept: Moment | null = null;
+  #glanced: Moment | null = null;
 
   constructor(
     private readonly check: KeyCheck,
@@ -39,19 +42,23 @@ export class KeyExaminer implements Examiner {
           ]
         : [[left, right]];
     this.#offenders = new Offenders(check, left, right);
+    this.#touched = new Touched(check);
   }
 
-  isDone(version: string): boolean {
-    return this.#swept?.version === version;
+  pace(moment: Moment): Pace | null {
+    if (!this.#swept || this.#isGlanceDue(moment)) return "prompt";
+    return this.#swept.version === moment.version ? null : "routine";
+  }
+
+  note(table: TableSchema, changes: readonly Change[]): void {
+    this.#touched.note(table, changes);
   }
 
   async turn(moment: Moment): Promise<void> {
-    const isSeen = [this.#sweep, this.#glanced].some((walk) => walk?.version === moment.version);
     try {
-      await (this.#turns++ % 2 === 1 && !isSeen ? this.#glanceOn(moment) : this.#sweepOn(moment));
+      await (this.#isGlanceDue(moment) ? this.#glanceOn(moment) : this.#sweepOn(moment));
     } catch (error) {
       this.#sweep = this.#glance = null;
-      this.#turns = 0;
       throw error;
     }
   }
@@ -63,16 +70,35 @@ export class KeyExaminer implements Examiner {
     return this.#offenders.finding(now) ?? clear;
   }
 
+  #isGlanceDue({ version, nowMs }: Moment): boolean {
+    const last = this.#glanced;
+    if (!last || this.#swept?.version === version) return false;
+    return this.#glance !== null || (last.version !== version && nowMs - last.nowMs >= GLANCE_MS);
+  }
+
   async #sweepOn(moment: Moment): Promise<void> {
-    this.#sweep ??= { pages: this.#pages(moment, Infinity), version: moment.version };
+    const piecesOf = async (own: Totals): Promise<Piece[]> =>
+      (await own.spans(this.#sinceMs(moment))).map((span) => ({ span }));
+    this.#glanced ??= moment;
+    this.#sweep ??= { pages: this.#pages(piecesOf), began: moment };
     if (!(await this.#endsWithPage(this.#sweep, moment))) return;
     this.#offenders.expire();
-    [this.#swept, this.#sweep, this.#turns] = [this.#sweep, null, 0];
+    [this.#swept, this.#sweep] = [this.#sweep.began, null];
   }
 
   async #glanceOn(moment: Moment): Promise<void> {
-    this.#glance ??= { pages: this.#pages(moment, 1), version: moment.version };
-    if (await this.#endsWithPage(this.#glance, moment)) [this.#glanced, this.#glance] = [this.#glance, null];
+    if (!this.#glance) {
+      const pieces = this.#touched.pieces(this.#sinceMs(moment), moment.nowMs);
+      this.#touched = new Touched(this.check);
+      this.#glance = { pages: this.#pages(async () => pieces), began: moment };
+    }
+    if (await this.#endsWithPage(this.#glance, moment))
+      [this.#glanced, this.#glance] = [this.#glance.began, null];
+  }
+
+  #sinceMs({ nowMs }: Moment): number {
+    const { zone } = this.reader;
+    return this.check.days === null ? -Infinity : zone.startOf(zone.dayOf(nowMs) - this.check.days);
   }
 
   async #endsWithPage({ pages }: Walk, moment: Moment): Promise<boolean> {
@@ -81,23 +107,36 @@ export class KeyExaminer implements Examiner {
     return done;
   }
 
-  async *#pages({ nowMs }: Moment, spansMax: number): Walk["pages"] {
-    const { check } = this;
-    const { zone } = this.reader;
-    const sinceMs = check.days === null ? -Infinity : zone.startOf(zone.dayOf(nowMs) - check.days);
+  async *#pages(piecesOf: (own: Totals) => Promise<Piece[]>): Walk["pages"] {
     let suspects: Value[] | null = null;
-    for (const [own, other] of this.#sides) {
-      for (const span of (await own.spans(sinceMs)).slice(0, spansMax)) {
+    for (const side of this.#sides) {
+      for (const piece of await piecesOf(side[0])) {
         for (let after: Value | undefined = null; after !== undefined; ) {
           if (suspects) yield suspects;
-          const figures = await own.page(span, after);
-          const keys = [...figures.keys()];
-          const others = await other?.of(keys, span);
-          suspects = keys.filter((key) => offends(check, figures.get(key), others?.get(key)));
-          after = keys[PAGE_KEYS - 1];
+          [suspects, after] = await this.#page(side, piece, after);
         }
       }
     }
     return suspects ?? [];
+  }
+
+  /** Some suspects, and the key to go on after if there may be more. A sink that can join gives no other keys. */
+  async #page([own, other]: Side, piece: Piece, after: Value): Promise<[Value[], Value | undefined]> {
+    const { check } = this;
+    const { unmatched } = this.reader;
+    if (other && unmatched) {
+      const rows = await unmatched({
+        own: own.plan(piece, after),
+        other: other.plan(piece, after),
+        tolerance: check.rule === "agree" ? check.tolerance : null,
+        limit: PAGE_KEYS,
+      });
+      const keys = rows.map(({ _key = null }) => _key);
+      return [keys, keys[PAGE_KEYS - 1]];
+    }
+    const figures = await own.page(piece, after);
+    const keys = [...figures.keys()];
+    const others = await other?.of(keys, piece.span);
+    return [keys.filter((key) => offends(check, figures.get(key), others?.get(key))), keys[PAGE_KEYS - 1]];
   }
 }

@@ -38,7 +38,9 @@ export class Offenders {
     const stale = this.#confirmed?.version === moment.version ? [] : [...this.#byKey.keys()];
     const fresh = this.#isFull && stale.length === 0 ? [] : suspects.filter((key) => !this.#byKey.has(key));
     const keys = [...stale, ...fresh];
-    const [lefts, rights] = [await this.left.of(keys), await this.right?.of(keys)];
+    const rights = await this.right?.of(keys);
+    // A key that has its partner is no orphan, whatever refers to it.
+    const lefts = await this.left.of(keys.filter((key) => check.rule === "agree" || !rights?.has(key)));
     for (const key of keys) {
       const known = this.#byKey.get(key);
       const [left = 0n, right = 0n] = [lefts.get(key), rights?.get(key)];

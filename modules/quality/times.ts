@@ -1,6 +1,6 @@
 import type { TimeCheck } from "../model/mod.ts";
 import { newestIn } from "../query/mod.ts";
-import { type Examiner, type Finding, latest, type Moment } from "./examiner.ts";
+import { type Examiner, type Finding, GLANCE_MS, latest, type Moment, type Pace } from "./examiner.ts";
 import type { Reader } from "./totals.ts";
 
 /** Reads a table's newest time when the table has changed. It then ages with no query. */
@@ -15,8 +15,9 @@ export class TimeExaminer implements Examiner {
     private readonly reader: Reader,
   ) {}
 
-  isDone(version: string): boolean {
-    return this.#read?.version === version;
+  pace({ version, nowMs }: Moment): Pace | null {
+    if (this.#read?.version === version) return null;
+    return nowMs - (this.#read?.nowMs ?? -Infinity) >= GLANCE_MS ? "prompt" : null;
   }
 
   async turn(moment: Moment): Promise<void> {

@@ -1,17 +1,36 @@
 import type { Zone } from "../calendar/mod.ts";
 import type { ColumnType, KeyedTotal, Row, TableSchema, Value } from "../model/mod.ts";
-import { and, type Condition, isNull, not, type Plan, type Total, wholeTable } from "../query/mod.ts";
+import {
+  and,
+  type Condition,
+  isNull,
+  not,
+  type Pairing,
+  type Plan,
+  type Total,
+  wholeTable,
+} from "../query/mod.ts";
 
 /** The most keys that one query carries, in or out. */
 export const PAGE_KEYS = 10_000;
+/** Rows that the sink may compare in one query. */
+const JOINED_ROWS = 200_000;
 
 export interface Reader {
   readonly zone: Zone;
   query(plan: Plan): Promise<Row[]>;
+  /** Absent if the sink cannot join. */
+  readonly unmatched?: (pairing: Pairing) => Promise<Row[]>;
 }
 
 /** A stretch of time, or the rows that have none. */
 export type Span = { readonly fromMs: number; readonly toMs: number } | "untimed" | "all";
+
+/** The rows of a span, or just those with some keys. */
+export interface Piece {
+  readonly span: Span;
+  readonly keys?: readonly Value[];
+}
 
 const COUNT: Total = { name: "_count", aggregate: "count", column: null, type: { kind: "integer" } };
 
@@ -22,7 +41,7 @@ export class Totals {
     private readonly reader: Reader,
   ) {}
 
-  /** Whole days since this time, newest first, joined until a span has about a page of rows. */
+  /** Whole days since this time, newest first, joined until a span has enough rows for a query. */
   async spans(sinceMs: number): Promise<Span[]> {
     const { table } = this.side;
     if (table.time === null) return ["all"];
@@ -34,10 +53,11 @@ export class Totals {
     });
     const timed = days.filter(({ _day }) => _day !== null);
     const spans: Span[] = [];
+    const rowsMin = this.reader.unmatched ? JOINED_ROWS : PAGE_KEYS;
     let [rows, toMs] = [0, Infinity];
     for (const day of timed) {
       rows += Number(day._count);
-      if (rows < PAGE_KEYS && day !== timed.at(-1)) continue;
+      if (rows < rowsMin && day !== timed.at(-1)) continue;
       spans.push({ fromMs: Number(day._day), toMs });
       [rows, toMs] = [0, Number(day._day)];
     }
@@ -45,15 +65,23 @@ export class Totals {
   }
 
   /** The first keys after this one, or after none. */
-  page(span: Span, after: Value): Promise<Map<Value, bigint>> {
-    const rest: Condition[] = after === null ? [] : [{ test: ">", of: this.side.by, value: after }];
+  page(piece: Piece, after: Value): Promise<Map<Value, bigint>> {
     const order = [{ name: "_key", descending: false }];
-    return this.#read({ ...this.#grouped(span, ...rest), order, limit: PAGE_KEYS });
+    return this.#read({ ...this.plan(piece, after), order, limit: PAGE_KEYS });
+  }
+
+  plan({ span, keys }: Piece, after: Value): Plan {
+    const of = this.side.by;
+    return this.#grouped(
+      span,
+      keys ? { test: "in", of, values: keys } : and(),
+      after === null ? and() : { test: ">", of, value: after },
+    );
   }
 
   async of(keys: readonly Value[], span: Span = "all"): Promise<Map<Value, bigint>> {
     if (keys.length === 0) return new Map();
-    return this.#read(this.#grouped(span, { test: "in", of: this.side.by, values: keys }));
+    return this.#read(this.plan({ span, keys }, null));
   }
 
   async #read(plan: Plan): Promise<Map<Value, bigint>> {

@@ -11,7 +11,7 @@ import {
 } from "../model/mod.ts";
 import { QueryError } from "./errors.ts";
 import { QUERY_TIMEOUT_MS } from "./limits.ts";
-import { columnsOf, leavesOf, type Plan } from "./plan.ts";
+import { columnsOf, leavesOf, type Pairing, type Plan } from "./plan.ts";
 import type { PlannedQuery } from "./planned.ts";
 import { planQuery } from "./planner.ts";
 import { rowsMaxOf } from "./reading.ts";
@@ -31,6 +31,8 @@ export interface PlanRunner {
   query(plan: Plan, signal?: AbortSignal): Promise<Row[]>;
   /** How many rows the plan would give with no limit. */
   count(plan: Plan, signal?: AbortSignal): Promise<number>;
+  /** Where tables can be joined: the first keys of `own` that `other` does not match, as rows with no totals. */
+  unmatched?(pairing: Pairing, signal?: AbortSignal): Promise<Row[]>;
 }
 
 /** Answers ad-hoc queries and reports, which both become plans. */

@@ -57,6 +57,15 @@ export interface Plan {
   readonly zone: Zone;
 }
 
+/** Two plans that each group by one field, the key. A key's figure is its first total less the others, or 0 with no row. */
+export interface Pairing {
+  readonly own: Plan;
+  readonly other: Plan;
+  /** How far a key's figures may differ. If null, the other plan only has to have the key. */
+  readonly tolerance: number | null;
+  readonly limit: number;
+}
+
 export const and = (...all: Condition[]): Condition => ({ test: "and", all });
 export const or = (...all: Condition[]): Condition => ({ test: "or", all });
 export const not = (inner: Condition): Condition => ({ test: "not", inner });

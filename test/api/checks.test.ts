@@ -23,29 +23,37 @@ function watch(erp, check) {
     warehouse: erp.freshet.warehouse,
     extensions: [{ arrears: () => watched.arrears }],
   });
+  const counted = (method) => async (asked, signal) => {
+    watched.queries++;
+    if (watched.outage) throw watched.outage;
+    await Bun.sleep(watched.delayMs);
+    const rows = await real.sink()[method](asked, signal);
+    watched.rows += rows.length;
+    return rows;
+  };
   const inspected = {
     ...real,
     now: () => START_MS + 1000 * watched.seconds,
-    query(plan, signal) {
-      watched.queries++;
-      return watched.outage ? Promise.reject(watched.outage) : real.query(plan, signal);
-    },
+    sink: () => ({ query: counted("query"), unmatched: counted("unmatched") }),
   };
   const inspection = new Inspection(
     byName(example.checks)[check] ?? check,
     inspected,
     new AbortController().signal,
   );
+  real.runner().onDelivered((tables) => inspection.note(tables));
   const watched = {
     inspected,
     inspection,
     seconds: 0,
     queries: 0,
+    rows: 0,
+    delayMs: 0,
     arrears: [],
     outage: null,
     async at(seconds) {
       watched.seconds = seconds;
-      while (inspection.isDue) await inspection.turn();
+      while (inspection.pace()) await inspection.turn();
       return inspection.result;
     },
   };
@@ -166,46 +174,81 @@ test("`days` lets an old offence go, and `where` leaves rows out", async () => {
   expect((await check.at(2 * 86_400)).state).toBe("passing");
 });
 
-test("new rows are examined before a long sweep ends, and the offenders held are bounded", async () => {
+test("a fresh fault is found with no sweep, however old its rows", async () => {
+  await using erp = await openWarehouse({}, example);
+  const checks = ["items_have_invoices", "invoices_have_countries", "invoices_match_items"].map((name) =>
+    watch(erp, name),
+  );
+  const offendersAt = async (seconds) => {
+    for (const check of checks) {
+      check.seconds = seconds;
+      while (check.inspection.pace() === "prompt") await check.inspection.turn();
+    }
+    return checks.map(({ inspection }) => inspection.result.examples.map(({ key }) => key).sort());
+  };
+  const OLD = "2020-01-01 00:00:00";
+  const [old, oldItem] = [(id) => invoice(id, { issued: OLD }), (id) => item(id, id, { added: OLD })];
+  await erp.send("erp", [
+    insert("customer", { id: 1, country: "PT" }),
+    ...[1, 2].flatMap((id) => [insert("invoice", old(id)), insert("item", oldItem(id))]),
+  ]);
+  expect(await offendersAt(0)).toEqual([[], [], []]);
+
+  await erp.send("erp", [insert("item", item(3, 3)), insert("item", item(4, 1, { price: 0 }))]);
+  expect(await offendersAt(14)).toEqual([[], [], []]);
+  expect(await offendersAt(15)).toEqual([["3"], [], ["3"]]);
+  await erp.send("erp", [
+    insert("invoice", invoice(3)),
+    remove("invoice", old(1)),
+    update("invoice", { ...old(2), total: 5, customer_id: 9 }, { total: 10, customer_id: 1 }),
+  ]);
+  expect(await offendersAt(30)).toEqual([["1"], ["9"], ["1", "2"]]);
+});
+
+test("the sink gives only suspects, a flood of rows is glanced at, and the offenders held are bounded", async () => {
   await using erp = await openWarehouse({}, example);
   const check = watch(erp, "items_have_invoices");
-  const csv = (from, count, day) =>
-    Array.from(
-      { length: count },
-      (_, at) => `${from + at},${day === 1 ? from + at : 1},2024-03-0${day} 10:00:00\n`,
-    ).join("");
-  await erp.post(
-    "/v1/ingest/erp/item",
-    `id,invoice_id,added\n${csv(1, 10_000, 5)}${csv(10_001, 10_000, 4)}${csv(20_001, 10_001, 1)}`,
-  );
-  await erp.send("erp", [insert("invoice", invoice(1))]);
+  const load = (table, header, from, count) => {
+    const lines = Array.from({ length: count }, (_, at) => `${from + at},${from + at},${NOW}`);
+    return erp.post(`/v1/ingest/erp/${table}?wait=true`, [header, ...lines].join("\n"));
+  };
+  await load("invoice", "id,customer_id,issued", 1, 12_000);
+  await load("item", "id,invoice_id,added", 1, 1);
+  expect((await check.at(0)).state).toBe("passing");
+
+  await load("item", "id,invoice_id,added", 2, 12_000);
+  check.seconds = 15;
   await check.inspection.turn();
-  await erp.send("erp", [insert("item", item(50_000, 7))]);
-  await check.inspection.turn();
-  expect(check.inspection.result.examples).toEqual([{ key: "7", rows: 1 }]);
-  expect(await check.at(0)).toMatchObject({
+  expect(check.inspection.result.examples).toEqual([{ key: "12001", rows: 1 }]);
+  await check.at(15);
+  expect(check.rows).toBeLessThan(10);
+
+  await load("item", "id,invoice_id,added", 20_000, 10_001);
+  expect(await check.at(30)).toMatchObject({
     offending: 10_000,
     message: expect.stringContaining("at least 10000 values"),
   });
 }, 60_000);
 
-test("a costly turn is paid off before the next, and an unchanged warehouse is asked nothing", async () => {
+test("a costly sweep is paid off before the next, holds no glance back, and ends when changes do", async () => {
   await using erp = await openWarehouse({}, example);
   const check = watch(erp, "items_have_invoices");
-  await erp.send("erp", [insert("invoice", invoice(1)), insert("item", item(1, 1))]);
-  const slow = {
-    ...check.inspected,
-    query: (plan) => Bun.sleep(650).then(() => check.inspected.query(plan)),
-  };
-  const inspector = new Inspector([byName(example.checks).invoices_arrive], slow);
-  const queriesAfter = async (ticks) => {
+  const inspector = new Inspector([byName(example.checks).items_have_invoices], check.inspected);
+  const queriesIn = async (ticks, ...records) => {
+    if (records.length > 0) await erp.send("erp", records);
+    check.queries = 0;
     for (let tick = 0; tick < ticks; tick++) await inspector.tick();
     return check.queries;
   };
-  expect(await queriesAfter(1)).toBe(1);
-  await erp.send("erp", [insert("invoice", invoice(2))]);
-  expect(await queriesAfter(25)).toBe(1);
-  expect(await queriesAfter(10_000)).toBe(2);
+  expect(await queriesIn(1, insert("invoice", invoice(1)), insert("item", item(1, 1)))).toBe(2);
+  check.delayMs = 325;
+  expect(await queriesIn(1, insert("invoice", invoice(2)))).toBe(2);
+  check.delayMs = 0;
+  expect(await queriesIn(25, insert("item", item(2, 7)))).toBe(0);
+  check.seconds = 15;
+  await queriesIn(1);
+  expect(inspector.results[0].examples).toEqual([{ key: "7", rows: 1 }]);
+  expect(await queriesIn(10_000)).toBe(2);
 });
 
 test("a running warehouse shows its checks in the status and the metrics", async () => {

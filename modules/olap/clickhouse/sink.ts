@@ -1,9 +1,9 @@
 import { ServerError } from "../../links/mod.ts";
 import type { Row, TableSchema } from "../../model/mod.ts";
-import type { Plan } from "../../query/mod.ts";
+import type { Pairing, Plan } from "../../query/mod.ts";
 import { Flushes } from "../flushes.ts";
 import type { BatchMark, ServerSinkOptions, Sink, TableChanges, TakeRows, Translation } from "../sink.ts";
-import { compile, compileCount, rowReader } from "../sql/compiler.ts";
+import { compile, compileCount, compileUnmatched, rowReader } from "../sql/compiler.ts";
 import { refuseTable, type SqlAnswer, type SqlRequest, sqlAnswer } from "../sql/user-sql.ts";
 import { Block, type BlockFormat, blockFormat } from "./block.ts";
 import { Catalog } from "./catalog.ts";
@@ -119,6 +119,11 @@ export class ClickHouseSink implements Sink {
         zone,
       );
     });
+  }
+
+  async unmatched(pairing: Pairing, signal?: AbortSignal): Promise<Row[]> {
+    const rows = await this.#answer(compileUnmatched(pairing, this.#dialect), signal);
+    return rows.map(quotedRowReader({ ...pairing.own, totals: [] }));
   }
 
   async count(plan: Plan, signal?: AbortSignal): Promise<number> {

@@ -1,9 +1,9 @@
 import pRetry from "p-retry";
 import { unlessAborted } from "../../links/mod.ts";
 import type { Row, TableSchema } from "../../model/mod.ts";
-import { type Plan, QueryError } from "../../query/mod.ts";
+import { type Pairing, type Plan, QueryError } from "../../query/mod.ts";
 import type { BatchMark, Sink, TableChanges, TakeRows, Translation } from "../sink.ts";
-import { compile, compileCount, rowReader } from "../sql/compiler.ts";
+import { compile, compileCount, compileUnmatched, rowReader } from "../sql/compiler.ts";
 import {
   refuseSql,
   type SqlAnswer,
@@ -136,6 +136,12 @@ export class DuckDbSink implements Sink {
     const { rows } = await run({ sql: parsing, parameters: [], tables: [] });
     const statement = userStatement(sql, new Inspection(String(rows[0]?.[0]), tables));
     return sqlAnswer(await run(statement), statement.tables, zone);
+  }
+
+  async unmatched(pairing: Pairing, signal?: AbortSignal): Promise<Row[]> {
+    const dialect = new DuckDbDialect();
+    const rows = await this.#select(dialect.statement(compileUnmatched(pairing, dialect)), signal);
+    return rows.map(rowReader({ ...pairing.own, totals: [] }));
   }
 
   async translate(plan: Plan): Promise<Translation> {

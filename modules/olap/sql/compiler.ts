@@ -1,5 +1,5 @@
 import type { Aggregate, ColumnType, Row, Value } from "../../model/mod.ts";
-import type { Condition, Ordering, Plan } from "../../query/mod.ts";
+import type { Condition, Ordering, Pairing, Plan } from "../../query/mod.ts";
 import { conditionSql, type Operand } from "./conditions.ts";
 import type { SqlDialect } from "./dialect.ts";
 import { periodSql, periodStart } from "./periods.ts";
@@ -57,6 +57,19 @@ export function compile(plan: Plan, dialect: SqlDialect): string {
 
 export function compileCount(plan: Plan, dialect: SqlDialect): string {
   return `SELECT count(*) FROM (${compile({ ...plan, order: [], limit: null, offset: 0 }, dialect)})`;
+}
+
+export function compileUnmatched({ own, other, tolerance, limit }: Pairing, dialect: SqlDialect): string {
+  const side = (plan: Plan, sign: number): string => {
+    const figure = plan.totals.map((_, at) => `_${at + 1}`).join(" - ");
+    return `SELECT _0 AS _key, ${sign} AS _side, ${figure} AS _figure FROM (${compile(plan, dialect)})`;
+  };
+  const differs = tolerance === null ? "min(_side) = 1" : `abs(sum(_side * _figure)) > ${tolerance}`;
+  return [
+    `SELECT _key FROM (${side(own, 1)} UNION ALL ${side(other, -1)})`,
+    `GROUP BY _key HAVING max(_side) = 1 AND ${differs}`,
+    `ORDER BY ${sortKeys({ sql: "_key", type: own.fields[0]?.type as ColumnType })} LIMIT ${limit}`,
+  ].join(" ");
 }
 
 /** Turns the values of a compiled plan's row, with any integer as a bigint or a number, into that row. */

@@ -1,0 +1,55 @@
+import { HOUR_MS } from "../calendar/mod.ts";
+import type { KeyCheck, KeyedTotal, Row, TableSchema, Value } from "../model/mod.ts";
+import type { Change } from "../rows/mod.ts";
+import { PAGE_KEYS, type Piece } from "./totals.ts";
+
+/** A row's partners are first looked for from this long before it. */
+const NEAR_MS = HOUR_MS;
+
+/** The keys whose changes may have broken a check, and the times of their rows. Once full, it costs writes nothing. */
+export class Touched {
+  readonly #keys = new Set<Value>();
+  #oldestMs = Infinity;
+  #newestMs = -Infinity;
+
+  constructor(private readonly check: KeyCheck) {}
+
+  note({ name }: TableSchema, changes: readonly Change[]): void {
+    const { check } = this;
+    const left = name === check.left.table.name ? check.left : null;
+    const right = check.rule !== "filled" && name === check.right.table.name ? check.right : null;
+    if (!left && !right) return;
+    for (const { before, after } of changes) {
+      if (this.#isFull) return;
+      if (check.rule === "agree") {
+        for (const side of [left, right]) for (const row of [before, after]) this.#add(side, row);
+        continue;
+      }
+      if (after && (check.rule !== "filled" || after[check.column] === null)) this.#add(left, after);
+      // The rows that referred to a deleted one may be of any time.
+      if (right && before && !after) this.#add(right, { [right.by]: before[right.by] ?? null });
+    }
+  }
+
+  /** With too many keys to name, it is all the newest rows. */
+  pieces(sinceMs: number, nowMs: number): Piece[] {
+    if (this.#keys.size === 0) return [];
+    const changedMs = this.#isFull ? Math.min(this.#newestMs, nowMs) : this.#oldestMs;
+    const fromMs = Math.max(sinceMs, changedMs - NEAR_MS);
+    const span = fromMs === -Infinity ? "all" : { fromMs, toMs: Infinity };
+    return [this.#isFull ? { span } : { span, keys: [...this.#keys] }];
+  }
+
+  get #isFull(): boolean {
+    return this.#keys.size >= PAGE_KEYS;
+  }
+
+  #add(side: KeyedTotal | null, row: Row | null): void {
+    const key = side && row?.[side.by];
+    if (key === null || key === undefined) return;
+    this.#keys.add(key);
+    const timeMs = Number(row?.[side?.table.time ?? ""] ?? -Infinity);
+    this.#oldestMs = Math.min(this.#oldestMs, timeMs);
+    this.#newestMs = Math.max(this.#newestMs, timeMs);
+  }
+}

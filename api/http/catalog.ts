@@ -17,7 +17,7 @@ import { endpoint } from "./endpoint.ts";
 
 const SIZE = z.object({
   rows: z.number().nullable().describe("Null for a table that a rebuild has yet to make"),
-  bytes: z.number().nullable().describe("Null where tables share one file"),
+  bytes: z.number().nullable().describe("On disk. An estimate on DuckDB, whose tables share one file"),
   newest: z.string().nullable().describe("The greatest time of its rows that is not in the future"),
 });
 

@@ -28,14 +28,14 @@ export class Zone implements Calendar {
     return this.#steadyOffset(timeMs) ?? this.at(timeMs).offsetNanoseconds / 1e6;
   }
 
-  /** Each offset that the zone has from 1960 to 2100, and when it takes effect. */
-  offsets(): readonly OffsetPeriod[] {
-    if (this.#periods.length > 0) return this.#periods;
-    let time: Temporal.ZonedDateTime | null = this.at(Date.UTC(1960, 0));
-    for (; time && time.year < 2100; time = time.getTimeZoneTransition("next")) {
-      this.#periods.push({ fromMs: time.epochMilliseconds, offsetMs: time.offsetNanoseconds / 1e6 });
-    }
-    return this.#periods;
+  /** Each offset that the zone has between two times, and when it takes effect. Only 1960 to 2100 are known. */
+  offsets(fromMs = -Infinity, toMs = Infinity): readonly OffsetPeriod[] {
+    const all = this.#periods;
+    let time = all.length > 0 ? null : this.at(Date.UTC(1960, 0));
+    for (; time && time.year < 2100; time = time.getTimeZoneTransition("next"))
+      all.push({ fromMs: time.epochMilliseconds, offsetMs: time.offsetNanoseconds / 1e6 });
+    const first = all.findLastIndex((period, at) => at === 0 || period.fromMs <= fromMs);
+    return all.filter((period, at) => at === first || (at > first && period.fromMs < toMs));
   }
 
   /** The moment that a wall clock shows this. In an hour that happens twice, the first. */

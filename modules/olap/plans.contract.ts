@@ -219,6 +219,29 @@ export function planPromises(promise) {
     }
   });
 
+  // Its changes of the clocks are from a month to years apart.
+  const casablanca = new Zone("Africa/Casablanca");
+  const edges = casablanca.offsets(0, Date.UTC(2030, 0)).flatMap(({ fromMs }) => [fromMs - 1, fromMs]);
+  const atEdges = edges.map((time, id) => thing(id, { time }));
+  given(atEdges, "a day is right beside each change of the clocks, whatever the range", async (sink) => {
+    const [first, last] = [edges[0], edges.at(-1)];
+    for (const [fromMs, toMs] of [[first, last], edges.slice(20), edges.slice(21), [edges[23], last]]) {
+      const all = [
+        { test: ">=", of: "time", value: fromMs },
+        { test: "<=", of: "time", value: toMs },
+      ];
+      const asked = plan({
+        fields: [field("id"), field("time", "day")],
+        where: { test: "and", all },
+        zone: casablanca,
+      });
+      const expected = atEdges.filter(({ time }) => time >= fromMs && time <= toMs);
+      expect(await valuesOf(sink, asked)).toEqual(
+        expected.map(({ id, time }) => [id, periodStart(casablanca.at(time), "day")]),
+      );
+    }
+  });
+
   const remote = [TIME_MIN_MS + 4e10, Date.parse("1600-02-29T12:00Z"), Date.parse("2299-12-31T12:00Z")];
   remote.push(Date.parse("2300-01-02T12:00Z"), Date.parse("9999-12-31T12:00Z"));
   const remotes = remote.map((time, id) => thing(id, { time }));

@@ -46,10 +46,9 @@ export function readingPromises(promise) {
       for (const part of ["things", "code", "money", "oolong"]) expect(shown).toContain(part);
   });
 
-  promise("a table with rows takes more bytes than one without, where that is known", async (sink) => {
+  promise("a table with rows takes more bytes than one without", async (sink) => {
     await sink.write(mark(1), inserts(times(500, (id) => thing(id, { text: `${Math.sin(id)}` }))));
     const [filled, empty] = [await sink.bytesOf(THINGS), await sink.bytesOf(PAIRS)];
-    if (sink.drop) expect(filled).toBeGreaterThan(empty);
-    else expect([filled, empty]).toEqual([null, null]);
+    expect(filled).toBeGreaterThan(empty);
   });
 }

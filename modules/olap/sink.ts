@@ -55,7 +55,7 @@ export interface Sink extends PlanRunner {
   select?(request: SqlRequest, signal: AbortSignal): Promise<SqlAnswer>;
   /** Where one search depends on the answer to another, the first few are run to find out. */
   translate(plan: Plan, signal?: AbortSignal): Promise<Translation>;
-  /** What a table takes on disk, with rows that have been replaced since. Null if tables share one file. */
+  /** What a table takes on disk, with rows that have been replaced since. Null if it has not been built. */
   bytesOf(table: TableSchema): Promise<number | null>;
   /** The last batches, in order, which may be stored in part. All before them are stored whole, and none after. */
   lastBatches(): Promise<BatchMark[]>;

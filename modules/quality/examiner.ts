@@ -21,7 +21,7 @@ export interface Finding {
   readonly ageMs?: number;
 }
 
-/** Prompt work is the first sweep, and a glance at what has just changed. Routine work is any later sweep. */
+/** Prompt work is a first look, or a glance at what has just changed. Routine work is a sweep of history. */
 export type Pace = "prompt" | "routine";
 
 /** The least time between two glances. */

@@ -5,6 +5,9 @@ import { Offenders, offends } from "./offenders.ts";
 import { PAGE_KEYS, type Piece, type Reader, Totals } from "./totals.ts";
 import { Touched } from "./touched.ts";
 
+/** Of the first sweep: enough for all of a small warehouse, while a large one stays idle after a start. */
+const PROMPT_TURNS = 2;
+
 interface Walk {
   /** The suspects of one page at a time. The last page is the value that it returns. */
   readonly pages: AsyncGenerator<Value[], Value[]>;
@@ -22,6 +25,7 @@ export class KeyExaminer implements Examiner {
   readonly #sides: readonly Side[];
   readonly #offenders: Offenders;
   #touched: Touched;
+  #sweepTurns = 0;
   #sweep: Walk | null = null;
   #glance: Walk | null = null;
   /** When the last whole sweep began, and the last glance. */
@@ -46,8 +50,9 @@ export class KeyExaminer implements Examiner {
   }
 
   pace(moment: Moment): Pace | null {
-    if (!this.#swept || this.#isGlanceDue(moment)) return "prompt";
-    return this.#swept.version === moment.version ? null : "routine";
+    const isFirstLook = !this.#swept && this.#sweepTurns < PROMPT_TURNS;
+    if (isFirstLook || this.#isGlanceDue(moment)) return "prompt";
+    return this.#swept?.version === moment.version ? null : "routine";
   }
 
   note(table: TableSchema, changes: readonly Change[]): void {
@@ -79,6 +84,7 @@ export class KeyExaminer implements Examiner {
   async #sweepOn(moment: Moment): Promise<void> {
     const piecesOf = async (own: Totals): Promise<Piece[]> =>
       (await own.spans(this.#sinceMs(moment))).map((span) => ({ span }));
+    this.#sweepTurns++;
     this.#glanced ??= moment;
     this.#sweep ??= { pages: this.#pages(piecesOf), began: moment };
     if (!(await this.#endsWithPage(this.#sweep, moment))) return;

@@ -61,7 +61,6 @@ export class ClickHouseDialect implements SqlDialect {
   }
 
   offsetAt(time: string, offsets: readonly OffsetPeriod[]): string {
-    if (offsets.length === 1) return `(${offsets[0]?.offsetMs})`;
     const list = (of: keyof OffsetPeriod): string => `[${offsets.map((period) => period[of])}]::Array(Int64)`;
     return `transform(roundDown(${time}, ${list("fromMs")}), ${list("fromMs")}, ${list("offsetMs")}, toInt64(0))`;
   }

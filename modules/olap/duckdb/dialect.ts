@@ -53,12 +53,21 @@ export class DuckDbDialect implements SqlDialect {
     return aggregate === "countDistinct" ? `count(DISTINCT ${expression})` : `${aggregate}(${expression})`;
   }
 
-  /** A search that tries the latest offset first, which for most zones is the only one ever needed. */
-  offsetAt(time: string, offsets: readonly OffsetPeriod[], split = offsets.length - 1): string {
-    const later = offsets.slice(split);
-    if (split === 0) return `(${later[0]?.offsetMs})`;
-    const halved = (part: typeof offsets): string => this.offsetAt(time, part, part.length >> 1);
-    return `CASE WHEN ${time} >= ${later[0]?.fromMs} THEN ${halved(later)} ELSE ${halved(offsets.slice(0, split))} END`;
+  /** Time is cut into cells with at most one change each. A CASE with a branch for each takes too long to plan. */
+  offsetAt(time: string, [first, ...changes]: readonly OffsetPeriod[]): string {
+    const times = changes.map(({ fromMs }) => fromMs);
+    const [startMs = 0, endMs = 0] = [times[0], times.at(-1)];
+    const gapsMs = times.slice(1).map((ms, at) => ms - (times[at] as number));
+    const cellMs = Math.min(endMs - startMs + 1, ...gapsMs);
+    const cellOf = (ms: number): number => Math.floor((ms - startMs) / cellMs);
+    // A cell has the offset that it begins with, and the time of the next change.
+    const [offsetsMs, nextMs]: [number[], number[]] = [[first?.offsetMs ?? 0], []];
+    for (const { fromMs, offsetMs } of changes) {
+      while (nextMs.push(fromMs) <= cellOf(fromMs)) offsetsMs.push(offsetsMs.at(-1) as number);
+      offsetsMs.push(offsetMs);
+    }
+    const cell = `(least(greatest(${time}, ${startMs}), ${endMs}) - (${startMs})) // ${cellMs} + 1`;
+    return `('[${offsetsMs}]'::BIGINT[])[${cell} + (${time} >= ('[${nextMs}]'::BIGINT[])[${cell}])::BIGINT]`;
   }
 
   firstDayOf(period: string, day: string): string {

@@ -42,6 +42,14 @@ export function tableDdl({ name, columns }: TableSchema): string {
   return `CREATE TABLE IF NOT EXISTS ${quote(name)} (${definitions.join(", ")}, _version BIGINT)`;
 }
 
+const BLOCK_BYTES = 2 ** 18;
+
+/** The file's blocks that hold some of a table, and 8 bytes for each value that no checkpoint has put in one yet. */
+export const bytesSql = (table: string): string =>
+  `SELECT ${BLOCK_BYTES} * (count(DISTINCT block_id) FILTER (block_id >= 0) + coalesce(sum(len(additional_block_ids)), 0))
+    + 8 * coalesce(sum(count) FILTER (NOT persistent AND segment_type != 'VALIDITY'), 0)
+    FROM pragma_storage_info(${literal(qualified(table))})`;
+
 /** The times of stored rows that a write may replace. */
 export interface Times {
   readonly fromMs: number;

@@ -15,7 +15,7 @@ import {
 import { blockMaker, bytesIn } from "./blocks.ts";
 import { DuckDbDialect } from "./dialect.ts";
 import { Labels } from "./labels.ts";
-import { LABELS, LAST_BATCH, literal } from "./layout.ts";
+import { bytesSql, LABELS, LAST_BATCH, literal } from "./layout.ts";
 import { type Block, OUT_OF_MEMORY, type Statement } from "./protocol.ts";
 import { type Remote, remoteDatabase } from "./remote.ts";
 import { Inspection } from "./sql/inspection.ts";
@@ -150,8 +150,10 @@ export class DuckDbSink implements Sink {
     return { language: "sql", sql, parameters };
   }
 
-  async bytesOf(): Promise<null> {
-    return null;
+  async bytesOf({ name }: TableSchema): Promise<number> {
+    await this.sync();
+    const [[bytes] = []] = await this.#select({ sql: bytesSql(name), parameters: [], tables: [] });
+    return Number(bytes);
   }
 
   async copyTo(path: string): Promise<void> {

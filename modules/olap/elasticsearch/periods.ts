@@ -1,15 +1,8 @@
 import { DAY_MS, formatDate, type Zone } from "../../calendar/mod.ts";
+import { ALL_TIME, type Span } from "../../query/mod.ts";
 import { OTHER } from "./names.ts";
 
 export type PeriodLength = "month" | "day";
-
-export interface Span {
-  readonly fromMs: number;
-  /** The first moment after it. */
-  readonly toMs: number;
-}
-
-export const ALL_TIME: Span = { fromMs: -Infinity, toMs: Infinity };
 
 /** So many of a table's periods get an index for a single row. After that it takes many rows, or being the present. */
 const SPARSE_PERIODS_MAX: Record<PeriodLength, number> = { month: 36, day: 62 };

@@ -1,5 +1,5 @@
 import type { Aggregate, ColumnType, Row, Value } from "../../model/mod.ts";
-import type { Condition, Ordering, Pairing, Plan } from "../../query/mod.ts";
+import { type Condition, type Ordering, type Pairing, type Plan, spanWhere } from "../../query/mod.ts";
 import { conditionSql, type Operand } from "./conditions.ts";
 import type { SqlDialect } from "./dialect.ts";
 import { periodSql, periodStart } from "./periods.ts";
@@ -26,7 +26,9 @@ export function compile(plan: Plan, dialect: SqlDialect): string {
 
   const selected = [
     ...fields.map(({ column, grain }) =>
-      grain ? periodSql(stored(column).sql, grain, zone, dialect) : stored(column).sql,
+      grain
+        ? periodSql(stored(column).sql, grain, zone, spanWhere(plan.where, column), dialect)
+        : stored(column).sql,
     ),
     ...totals.map(({ aggregate, column }) => {
       const sql = column === null ? null : stored(column).sql;

@@ -25,10 +25,10 @@ export interface SqlDialect {
   finds(expression: string, pattern: string): string;
   /** Exact, however large. With no values, a minimum or maximum is null. */
   total(aggregate: SqlAggregate, expression: string): string;
-  /** The offset that holds at a time. Before the first period, that period's. */
+  /** Which of two or more offsets holds at a time. Before the first period, that period's. */
   offsetAt(time: string, offsets: readonly OffsetPeriod[]): string;
   /** The first day of the period that a day is in, both in epoch days. Weeks start on Monday. */
   firstDayOf(period: "week" | "month" | "quarter" | "year", day: string): string;
-  /** Integer division of a multiple of the divisor. */
+  /** Integer division of a dividend that is not negative. */
   divide(dividend: string, divisor: number): string;
 }

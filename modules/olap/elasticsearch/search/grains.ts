@@ -2,8 +2,8 @@
 // of a fixed width, each of which lies within one period, and this process adds up the cells of each period.
 import { DAY_MS, type OffsetPeriod, type Zone } from "../../../calendar/mod.ts";
 import type { Grain } from "../../../model/mod.ts";
+import type { Span } from "../../../query/mod.ts";
 import { CLOCK_GRAINS } from "../../../query/mod.ts";
-import type { Span } from "../periods.ts";
 import type { BucketSource } from "./buckets.ts";
 
 const MONTHS: Partial<Record<Grain, number>> = { month: 1, quarter: 3, year: 12 };
@@ -21,15 +21,10 @@ export class Cells {
   constructor(
     private readonly grain: Grain,
     private readonly zone: Zone,
-    { fromMs, toMs }: Span,
+    span: Span,
   ) {
-    const all = zone.offsets();
-    const first = Math.max(
-      0,
-      all.findLastIndex((offset) => offset.fromMs <= fromMs),
-    );
-    const later = all.slice(first + 1).filter((offset) => offset.fromMs < toMs);
-    const firstOffsetMs = all[first]?.offsetMs ?? 0;
+    const [first, ...later] = zone.offsets(span.fromMs, span.toMs);
+    const firstOffsetMs = first?.offsetMs ?? 0;
     this.#offsets = later;
     this.#firstOffsetMs = firstOffsetMs;
     this.#unitMs = CLOCK_GRAINS[grain] ?? DAY_MS;

@@ -1,11 +1,10 @@
 // From a grouped plan's fields to the sources of a composite aggregation.
-import type { Field, Plan } from "../../../query/mod.ts";
+import type { Field, Plan, Span } from "../../../query/mod.ts";
+import { spanWhere } from "../../../query/mod.ts";
 import { fieldOf, lengthFieldOf } from "../fields.ts";
-import type { Span } from "../periods.ts";
 import { type BucketSource, valuesOf } from "./buckets.ts";
 import { Cells } from "./grains.ts";
 import type { Reading } from "./reading.ts";
-import { spanWhere } from "./spans.ts";
 
 export interface Layout {
   readonly leading: readonly BucketSource[];

@@ -1,11 +1,10 @@
 // Plans that are not grouped. Their pages are read with `search_after`, which has no limit of depth.
 import type { estypes } from "@elastic/elasticsearch";
 import type { Row, Value } from "../../../model/mod.ts";
-import { type Plan, rowOrder } from "../../../query/mod.ts";
+import { ALL_TIME, type Plan, rowOrder } from "../../../query/mod.ts";
 import type { TakeRows } from "../../sink.ts";
 import { fieldOf, fromStored, isText, typeOf } from "../fields.ts";
 import { isLong, WHOLE_TEXTS } from "../long-texts.ts";
-import { ALL_TIME } from "../periods.ts";
 import { Cells } from "./grains.ts";
 import { HITS_PER_PAGE, ROWS_HELD_MAX, tooLarge } from "./limits.ts";
 import { ownTotal } from "./own-totals.ts";

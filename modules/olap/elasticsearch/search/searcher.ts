@@ -1,7 +1,7 @@
 import { errors } from "@elastic/elasticsearch";
 import { Unavailable } from "../../../links/mod.ts";
 import type { Row, Value } from "../../../model/mod.ts";
-import { and, leavesOf, type Plan, QueryError } from "../../../query/mod.ts";
+import { and, leavesOf, type Plan, QueryError, spanWhere } from "../../../query/mod.ts";
 import type { TakeRows } from "../../sink.ts";
 import { isAbout } from "../cluster.ts";
 import type { Parts } from "../parts.ts";
@@ -13,7 +13,6 @@ import { countGroups, readGroups } from "./ranking.ts";
 import type { Reading } from "./reading.ts";
 import { readRows, scanRows } from "./rows.ts";
 import { sortingOf } from "./sorts.ts";
-import { spanWhere } from "./spans.ts";
 import { Texts } from "./texts.ts";
 import { Inexact } from "./totals.ts";
 import { View } from "./view.ts";

@@ -1,11 +1,11 @@
 import type { estypes } from "@elastic/elasticsearch";
 import pRetry from "p-retry";
 import type { TableSchema } from "../../../model/mod.ts";
+import type { Span } from "../../../query/mod.ts";
 import { isAbout, PartFailed } from "../cluster.ts";
 import type { Place } from "../ledger.ts";
 import { OTHER } from "../names.ts";
 import type { Parts } from "../parts.ts";
-import type { Span } from "../periods.ts";
 
 const KEEP_ALIVE = "1m";
 const WANTED = "_shards,timed_out,pit_id,hits.total,hits.hits._source,hits.hits.sort,aggregations";

@@ -1,5 +1,7 @@
-import type { Condition } from "../../../query/mod.ts";
-import { ALL_TIME, type Span } from "../periods.ts";
+import type { Span } from "./periods.ts";
+import type { Condition } from "./plan.ts";
+
+export const ALL_TIME: Span = { fromMs: -Infinity, toMs: Infinity };
 
 /** A span that holds this time column's value in every row that meets the condition, unless it is null. */
 export function spanWhere(condition: Condition, column: string | null): Span {

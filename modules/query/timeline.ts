@@ -40,7 +40,12 @@ export class Timeline {
     if (period) {
       const earlier = (ms: number): number =>
         Number.isFinite(ms) ? shifted(ms, this.#grain, -1, plan.zone) : ms;
-      return { fromMs: earlier(span.fromMs), toMs: earlier(span.toMs) };
+      const [fromMs, toMs] = [earlier(span.fromMs), earlier(span.toMs)];
+      // A month before 31 March is the start of February's last day, which must not be left out.
+      const dayOf = (ms: number): number => plan.zone.at(ms).day;
+      const isCut =
+        /month|quarter|year/.test(this.#grain) && toMs < Infinity && dayOf(toMs) < dayOf(span.toMs);
+      return { fromMs, toMs: isCut ? plan.zone.startOf(plan.zone.dayOf(toMs) + 1) : toMs };
     }
     if (!Number.isFinite(span.toMs - span.fromMs)) this.#refuse("give it a dateRange or a granularity");
     return spanBefore(span, plan.zone);

@@ -51,6 +51,13 @@ describe("periods", () => {
     expect(await periods(["amount.previous"], "quarter")).toEqual(["2024-01-01T00:00 8"]);
   });
 
+  test("that end on a day which the month before lacks are set against all of that month", async () => {
+    const until = (day) => periods(["amount.previous"], "month", ["2024-03-01", `2024-03-${day}`]);
+    expect((await Promise.all([28, 29, 30, 31].map(until))).flat()).toEqual(
+      [2, 6, 6, 6].map((amount) => `2024-03-01T00:00 ${amount}`),
+    );
+  });
+
   test("that have not begun are left out", async () => {
     const years = await periods(["to_date"], "year", ["2024-01-01", "2999-12-31"]);
     expect(years).toHaveLength(Temporal.Now.plainDateISO("Asia/Karachi").year - 2023);

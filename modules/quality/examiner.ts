@@ -21,11 +21,15 @@ export interface Finding {
   readonly ageMs?: number;
 }
 
-/** Prompt work is a first look, or a glance at what has just changed. Routine work is a sweep of history. */
-export type Pace = "prompt" | "routine";
+/** A first look is overdue, a glance at what has just changed is prompt, and a sweep of history is routine. */
+export type Pace = "overdue" | "prompt" | "routine";
 
-/** The least time between two glances. */
-export const GLANCE_MS = 15_000;
+const GLANCE_MS = { min: 15_000, max: 40_000 };
+
+/** That of a glance, this long after the last. */
+export function paceAfter(waitedMs: number): Pace | null {
+  return waitedMs >= GLANCE_MS.max ? "overdue" : waitedMs >= GLANCE_MS.min ? "prompt" : null;
+}
 
 /** Works out one check, a bounded piece at a time. */
 export interface Examiner {

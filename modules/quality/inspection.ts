@@ -68,7 +68,9 @@ export class Inspection {
 
   /** That of its next turn, or null if it has nothing to do now. */
   pace(version = this.#version): Pace | null {
-    return this.#hindrance ? null : this.#examiner.pace({ ...this.#moment, version });
+    const pace = this.#hindrance ? null : this.#examiner.pace({ ...this.#moment, version });
+    // A sink that is down must not be asked at the pace of overdue work.
+    return pace === "overdue" && this.#error ? "prompt" : pace;
   }
 
   note(tables: Delivery): void {

@@ -6,6 +6,8 @@ import type { CheckResult } from "./result.ts";
 
 /** The share of the time that each pace takes, and what it may save up, so that a small warehouse is examined at once. */
 const BUDGETS = {
+  // On a busy machine a turn mostly waits, and a small share would put results off for minutes.
+  overdue: { share: 1 / 4, savingsMaxMs: 60_000 },
   prompt: { share: 1 / 50, savingsMaxMs: 3000 },
   // Half of 1%, since a sink may put two cores on a query.
   routine: { share: 1 / 200, savingsMaxMs: 500 },
@@ -18,7 +20,7 @@ export class Inspector {
   readonly #inspections: readonly Inspection[];
   /** What each has cost lately. The cheapest goes next, so that a long sweep holds no other check back. */
   readonly #spentMs = new Map<Inspection, number>();
-  readonly #creditMs = { prompt: Infinity, routine: Infinity };
+  readonly #creditMs = { overdue: Infinity, prompt: Infinity, routine: Infinity };
   #followed: unknown;
   #running: Promise<void> | undefined;
 
@@ -39,8 +41,7 @@ export class Inspector {
 
   async tick(): Promise<void> {
     this.#follow();
-    await this.#spend("prompt");
-    await this.#spend("routine");
+    for (const pace of Object.keys(BUDGETS)) await this.#spend(pace as Pace);
   }
 
   async close(): Promise<void> {

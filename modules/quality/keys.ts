@@ -1,18 +1,21 @@
 import type { KeyCheck, TableSchema, Value } from "../model/mod.ts";
 import type { Change } from "../rows/mod.ts";
-import { type Examiner, type Finding, GLANCE_MS, type Moment, type Pace } from "./examiner.ts";
+import { type Examiner, type Finding, type Moment, type Pace, paceAfter } from "./examiner.ts";
 import { Offenders, offends } from "./offenders.ts";
 import { PAGE_KEYS, type Piece, type Reader, Totals } from "./totals.ts";
 import { Touched } from "./touched.ts";
 
 /** Of the first sweep: enough for all of a small warehouse, while a large one stays idle after a start. */
-const PROMPT_TURNS = 2;
+const FIRST_LOOK_TURNS = 2;
 
 interface Walk {
   /** The suspects of one page at a time. The last page is the value that it returns. */
   readonly pages: AsyncGenerator<Value[], Value[]>;
   readonly began: Moment;
 }
+
+/** Some suspects, and the key to go on after if there may be more. */
+type Page = [suspects: Value[], last: Value | undefined];
 
 type Side = readonly [own: Totals, other: Totals | null];
 
@@ -28,7 +31,7 @@ export class KeyExaminer implements Examiner {
   #sweepTurns = 0;
   #sweep: Walk | null = null;
   #glance: Walk | null = null;
-  /** When the last whole sweep began, and the last glance. */
+  /** When the last whole sweep began, and when a glance last had a turn. */
   #swept: Moment | null = null;
   #glanced: Moment | null = null;
 
@@ -50,9 +53,8 @@ export class KeyExaminer implements Examiner {
   }
 
   pace(moment: Moment): Pace | null {
-    const isFirstLook = !this.#swept && this.#sweepTurns < PROMPT_TURNS;
-    if (isFirstLook || this.#isGlanceDue(moment)) return "prompt";
-    return this.#swept?.version === moment.version ? null : "routine";
+    if (!this.#swept && this.#sweepTurns < FIRST_LOOK_TURNS) return "overdue";
+    return this.#swept?.version === moment.version ? null : (this.#glancePace(moment) ?? "routine");
   }
 
   note(table: TableSchema, changes: readonly Change[]): void {
@@ -61,7 +63,7 @@ export class KeyExaminer implements Examiner {
 
   async turn(moment: Moment): Promise<void> {
     try {
-      await (this.#isGlanceDue(moment) ? this.#glanceOn(moment) : this.#sweepOn(moment));
+      await (this.#glancePace(moment) ? this.#glanceOn(moment) : this.#sweepOn(moment));
     } catch (error) {
       this.#sweep = this.#glance = null;
       throw error;
@@ -75,10 +77,11 @@ export class KeyExaminer implements Examiner {
     return this.#offenders.finding(now) ?? clear;
   }
 
-  #isGlanceDue({ version, nowMs }: Moment): boolean {
-    const last = this.#glanced;
-    if (!last || this.#swept?.version === version) return false;
-    return this.#glance !== null || (last.version !== version && nowMs - last.nowMs >= GLANCE_MS);
+  #glancePace({ version, nowMs }: Moment): Pace | null {
+    if (!this.#glanced) return null;
+    const pace = paceAfter(nowMs - this.#glanced.nowMs);
+    if (this.#glance) return pace ?? "prompt";
+    return this.#glanced.version === version ? null : pace;
   }
 
   async #sweepOn(moment: Moment): Promise<void> {
@@ -98,8 +101,9 @@ export class KeyExaminer implements Examiner {
       this.#touched = new Touched(this.check);
       this.#glance = { pages: this.#pages(async () => pieces), began: moment };
     }
-    if (await this.#endsWithPage(this.#glance, moment))
-      [this.#glanced, this.#glance] = [this.#glance.began, null];
+    const { version } = this.#glance.began;
+    if (await this.#endsWithPage(this.#glance, moment)) this.#glance = null;
+    this.#glanced = { ...moment, version };
   }
 
   #sinceMs({ nowMs }: Moment): number {
@@ -114,20 +118,23 @@ export class KeyExaminer implements Examiner {
   }
 
   async *#pages(piecesOf: (own: Totals) => Promise<Piece[]>): Walk["pages"] {
-    let suspects: Value[] | null = null;
+    let suspects: Value[] = [];
     for (const side of this.#sides) {
+      // One side's last page goes with the next one's first, so that a glance is mostly one turn.
+      let pages = 0;
       for (const piece of await piecesOf(side[0])) {
         for (let after: Value | undefined = null; after !== undefined; ) {
-          if (suspects) yield suspects;
-          [suspects, after] = await this.#page(side, piece, after);
+          if (pages++ > 0) yield suspects.splice(0);
+          const [found, last]: Page = await this.#page(side, piece, after);
+          [suspects, after] = [suspects.concat(found), last];
         }
       }
     }
-    return suspects ?? [];
+    return suspects;
   }
 
-  /** Some suspects, and the key to go on after if there may be more. A sink that can join gives no other keys. */
-  async #page([own, other]: Side, piece: Piece, after: Value): Promise<[Value[], Value | undefined]> {
+  /** A sink that can join gives only the suspects. */
+  async #page([own, other]: Side, piece: Piece, after: Value): Promise<Page> {
     const { check } = this;
     const { unmatched } = this.reader;
     if (other && unmatched) {

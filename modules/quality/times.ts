@@ -1,6 +1,6 @@
 import type { TimeCheck } from "../model/mod.ts";
 import { newestIn } from "../query/mod.ts";
-import { type Examiner, type Finding, GLANCE_MS, latest, type Moment, type Pace } from "./examiner.ts";
+import { type Examiner, type Finding, latest, type Moment, type Pace, paceAfter } from "./examiner.ts";
 import type { Reader } from "./totals.ts";
 
 /** Reads a table's newest time when the table has changed. It then ages with no query. */
@@ -16,8 +16,7 @@ export class TimeExaminer implements Examiner {
   ) {}
 
   pace({ version, nowMs }: Moment): Pace | null {
-    if (this.#read?.version === version) return null;
-    return nowMs - (this.#read?.nowMs ?? -Infinity) >= GLANCE_MS ? "prompt" : null;
+    return this.#read?.version === version ? null : paceAfter(nowMs - (this.#read?.nowMs ?? -Infinity));
   }
 
   async turn(moment: Moment): Promise<void> {

@@ -1,10 +1,10 @@
-import { HOUR_MS } from "../calendar/mod.ts";
+import { HOUR_MS, MINUTE_MS } from "../calendar/mod.ts";
 import type { KeyCheck, KeyedTotal, Row, TableSchema, Value } from "../model/mod.ts";
 import type { Change } from "../rows/mod.ts";
 import { PAGE_KEYS, type Piece } from "./totals.ts";
 
-/** A row's partners are first looked for from this long before it. */
-const NEAR_MS = HOUR_MS;
+/** A row's partners are first looked for from this long before it. In a flood of changes, an hour is too many rows. */
+const NEAR_MS = { usual: HOUR_MS, flood: MINUTE_MS };
 
 /** The keys whose changes may have broken a check, and the times of their rows. Once full, it costs writes nothing. */
 export class Touched {
@@ -34,8 +34,10 @@ export class Touched {
   /** With too many keys to name, it is all the newest rows. */
   pieces(sinceMs: number, nowMs: number): Piece[] {
     if (this.#keys.size === 0) return [];
-    const changedMs = this.#isFull ? Math.min(this.#newestMs, nowMs) : this.#oldestMs;
-    const fromMs = Math.max(sinceMs, changedMs - NEAR_MS);
+    const nearMs = this.#isFull
+      ? Math.min(this.#newestMs, nowMs) - NEAR_MS.flood
+      : this.#oldestMs - NEAR_MS.usual;
+    const fromMs = Math.max(sinceMs, nearMs);
     const span = fromMs === -Infinity ? "all" : { fromMs, toMs: Infinity };
     return [this.#isFull ? { span } : { span, keys: [...this.#keys] }];
   }

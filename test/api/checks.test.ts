@@ -1,4 +1,4 @@
-import { expect, test } from "bun:test";
+import { expect, spyOn, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { inspectedOf } from "../../api/wiring/checks.ts";
@@ -182,7 +182,7 @@ test("a fresh fault is found with no sweep, however old its rows", async () => {
   const offendersAt = async (seconds) => {
     for (const check of checks) {
       check.seconds = seconds;
-      while (check.inspection.pace() === "prompt") await check.inspection.turn();
+      while (["overdue", "prompt"].includes(check.inspection.pace())) await check.inspection.turn();
     }
     return checks.map(({ inspection }) => inspection.result.examples.map(({ key }) => key).sort());
   };
@@ -249,6 +249,29 @@ test("a costly sweep is paid off before the next, holds no glance back, and ends
   await queriesIn(1);
   expect(inspector.results[0].examples).toEqual([{ key: "7", rows: 1 }]);
   expect(await queriesIn(10_000)).toBe(2);
+});
+
+test("a check with no time left still gets its first look, and a turn within 40 s of the last", async () => {
+  await using erp = await openWarehouse({}, example);
+  const check = watch(erp, "invoices_arrive");
+  const inspector = new Inspector(example.checks, check.inspected);
+  const statesAt = async (seconds, ...records) => {
+    await erp.send("erp", records);
+    check.seconds = seconds;
+    await inspector.tick();
+    return inspector.results.map(({ state }) => state).join(" ");
+  };
+  // Each query seems to take 4 s.
+  using _clock = spyOn(performance, "now").mockImplementation(() => 4000 * check.queries);
+  const whole = [
+    insert("customer", { id: 1, country: "PT" }),
+    insert("invoice", invoice(1)),
+    insert("item", item(1, 1)),
+  ];
+  expect(await statesAt(0, ...whole)).toBe("passing passing passing passing");
+  await statesAt(15, insert("invoice", invoice(2, { total: 0 })));
+  expect(await statesAt(39, insert("item", item(2, 9)))).toBe("passing passing passing passing");
+  expect(await statesAt(55, insert("item", item(3, 9)))).toBe("suspect passing suspect passing");
 });
 
 test("a running warehouse shows its checks in the status and the metrics", async () => {

@@ -2,8 +2,11 @@ import { describe, expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Hono } from "hono";
+import { Gate } from "../../api/http/access/gate.ts";
+import { Tokens } from "../../api/http/access/tokens.ts";
 import { endpoint, operationsOf, SCOPES, UNDESCRIBED } from "../../api/http/endpoint.ts";
 import { readSettings } from "../../api/settings/settings.ts";
+import { SqliteControl } from "../../modules/control/mod.ts";
 import { runFreshet, startProcess } from "../support/process.ts";
 import { page } from "../support/records.ts";
 import { openWarehouse, scratchFolder } from "../support/warehouse.ts";
@@ -166,13 +169,27 @@ describe("once a token exists", () => {
     const undescribed = (app) =>
       operationsOf(app).flatMap((it) => (it.endpoint === UNDESCRIBED ? it.path : []));
     expect(undescribed(shop.freshet.app)).toEqual([]);
+
+    const tokens = await Tokens.open(new SqliteControl(":memory:").shelf("tokens"), "s3cret");
+    const [, reader] = await tokens.create("wall", ["read"], 0);
     const reply = (context) => context.text("");
-    const careless = new Hono()
+    const careless = new Hono().onError((error, context) => context.text("", error.status));
+    careless.use(new Gate(careless, tokens, []).guard);
+    careless
       .get("/a", reply)
       .all("/b", reply)
       .get("/c", endpoint({ scope: "read" }), reply);
     expect(undescribed(careless)).toEqual(["/a", "/b"]);
-    expect(UNDESCRIBED.scope).toBe("admin");
+    const statuses = (token) =>
+      Promise.all(
+        ["/a", "/b", "/c"].map(
+          async (path) => (await careless.request(path, { headers: bearer(token) })).status,
+        ),
+      );
+    expect([await statuses(reader), await statuses("s3cret")]).toEqual([
+      [403, 403, 200],
+      [200, 200, 200],
+    ]);
   });
 });
 

@@ -20,6 +20,15 @@ await sqlPromises(shop, ({ file, written, url, doubling }) => [
   `SELECT 'x' AS a0, ${doubling}`,
 ]);
 
+test.each([
+  ["-03:00", '"hour":12'],
+  ["+05:30", "has no zone +05:30"],
+])("SQL never reads the zone %s as another", async (zone, expected) => {
+  await using own = await openWarehouse({ FRESHET_TIMEZONE: zone });
+  const sql = `SELECT hour(TIMESTAMPTZ '2024-03-05 12:00:00${zone}') AS "hour"`;
+  expect(await (await own.post("/v1/sql", JSON.stringify({ sql }))).text()).toContain(expected);
+});
+
 test("DuckDB itself refuses files and settings, whatever gets past the check", async () => {
   const run = (sql) =>
     shop.freshet.warehouse.parts.sink.remote("select", [{ sql, parameters: [], tables: [] }, 0]);

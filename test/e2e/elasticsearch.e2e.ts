@@ -7,7 +7,7 @@ import { randomFrom } from "../exactness/random.ts";
 import { randomShop } from "../exactness/shop.ts";
 import { Senders } from "../faults/senders.ts";
 import { RUNTIMES, runFreshet, startProcess } from "../support/process.ts";
-import { scratchFolder } from "../support/warehouse.ts";
+import { openWarehouse, scratchFolder } from "../support/warehouse.ts";
 import { eventually, namespaceIn } from "./support/elasticsearch.ts";
 import { freePort, service } from "./support/services.ts";
 
@@ -22,6 +22,13 @@ test("a server that is down at the start is named, with its setting and without 
   expect(code).toBe(1);
   expect(stderr).toContain(`Cannot use Elasticsearch at ${address} (FRESHET_SINK_URL)`);
   expect(stderr).not.toContain("hunter2");
+});
+
+test("SQL is refused with the reason", async () => {
+  await using cluster = namespaceIn((await service("elasticsearch")).url);
+  await using shop = await openWarehouse(cluster.settings);
+  const { error } = await (await shop.post("/v1/sql", JSON.stringify({ sql: "SELECT 1" }))).json();
+  expect(error.code).toBe("sql_unsupported");
 });
 
 test("answers equal batch SQL after the server is killed under load, and then Freshet, which goes on under Deno", async () => {

@@ -194,7 +194,11 @@ export class DuckDbSink implements Sink {
   }
 }
 
-const zoneName = ({ timezone }: SqlRequest["zone"]): string => timezone.replace(/^[+-]/, "UTC$&");
+/** DuckDB would drop the minutes of a fixed offset. */
+function zoneName({ timezone }: SqlRequest["zone"]): string {
+  if (/:(?!00)/.test(timezone)) refuseSql(`DuckDB has no zone ${timezone}: use a name such as Asia/Kolkata`);
+  return timezone.replace(/^[+-]/, "UTC$&");
+}
 
 async function storedMark(remote: Remote): Promise<BatchMark | null> {
   const [[mark] = []] = await remote("select", [

@@ -27,8 +27,18 @@ const endMs = START_MS + options.days * 86_400_000;
 
 /** Sends the dimensions that the simulated shop opens with, and gives its SKUs. */
 async function sendCatalog(server) {
-  const shop = benchmarkShop({ records: 1, days: 1, seed: 1, devices: 1000, displays: 1, hotSku: 0, mess: 0 });
-  const lines = [...shop.take(2 * USERS).map(({ line }) => line)].filter((line) => line.includes('"bootstrap-'));
+  const shop = benchmarkShop({
+    records: 1,
+    days: 1,
+    seed: 1,
+    devices: 1000,
+    displays: 1,
+    hotSku: 0,
+    mess: 0,
+  });
+  const lines = [...shop.take(2 * USERS).map(({ line }) => line)].filter((line) =>
+    line.includes('"bootstrap-'),
+  );
   await deliver(server, "cdc", lines.join("\n"));
   const rows = lines.filter((line) => line.includes('"sku_info"')).map((line) => JSON.parse(line).data);
   return rows.filter(({ id }) => id);
@@ -48,9 +58,24 @@ function* history(skus) {
       const [id, user_id] = [FIRST_ID + at, 1 + skewed(USERS)];
       const bought = Array.from({ length: 2 + (at % 2) }, () => skus[skewed(skus.length)]);
       const total_amount = bought.reduce((cents, { price }) => cents + Math.round(100 * price), 0) / 100;
-      add("order_info", { id, user_id, province_id: 1 + skewed(34), order_status: "1002", total_amount, create_time });
+      add("order_info", {
+        id,
+        user_id,
+        province_id: 1 + skewed(34),
+        order_status: "1002",
+        total_amount,
+        create_time,
+      });
       for (const { id: sku_id, sku_name, price } of bought)
-        add("order_detail", { id: line++, order_id: id, sku_id, sku_name, order_price: price, sku_num: 1, create_time });
+        add("order_detail", {
+          id: line++,
+          order_id: id,
+          sku_id,
+          sku_name,
+          order_price: price,
+          sku_num: 1,
+          create_time,
+        });
       const about = { id, user_id, order_id: id, create_time };
       if (chance(0.2)) add("coupon_use", { id, user_id, coupon_id: 1 + skewed(20), get_time: create_time });
       if (chance(0.1)) add("comment_info", { ...about, appraise: chance(0.2) ? "1203" : "1201" });

@@ -13,6 +13,7 @@ import {
   grouped,
   inserts,
   mark,
+  PAIRS,
   plan,
   thing,
   total,
@@ -222,19 +223,20 @@ export function planPromises(promise) {
   // Its changes of the clocks are from a month to years apart.
   const casablanca = new Zone("Africa/Casablanca");
   const edges = casablanca.offsets(0, Date.UTC(2030, 0)).flatMap(({ fromMs }) => [fromMs - 1, fromMs]);
-  const atEdges = edges.map((time, id) => thing(id, { time }));
-  given(atEdges, "a day is right beside each change of the clocks, whatever the range", async (sink) => {
-    const [first, last] = [edges[0], edges.at(-1)];
-    for (const [fromMs, toMs] of [[first, last], edges.slice(20), edges.slice(21), [edges[23], last]]) {
-      const all = [
-        { test: ">=", of: "time", value: fromMs },
-        { test: "<=", of: "time", value: toMs },
-      ];
-      const asked = plan({
-        fields: [field("id"), field("time", "day")],
-        where: { test: "and", all },
-        zone: casablanca,
-      });
+  const atEdges = edges.map((time, id) => thing(id, { code: "1", time }));
+  promise("a day is right beside each change of the clocks, whatever the range", async (sink) => {
+    // In a table with a time, each month would get an index of its own.
+    await sink.write(mark(1), inserts(atEdges, PAIRS));
+    const fields = [field("id"), field("time", "day")];
+    for (const [first, last] of [
+      [0, -1],
+      [20, 21],
+      [21, 22],
+      [23, -1],
+    ]) {
+      const [fromMs, toMs] = [edges[first], edges.at(last)];
+      const where = and(is("time", ">=", fromMs), is("time", "<=", toMs));
+      const asked = plan({ fields, where, order: [asc("id")], zone: casablanca }, PAIRS);
       const expected = atEdges.filter(({ time }) => time >= fromMs && time <= toMs);
       expect(await valuesOf(sink, asked)).toEqual(
         expected.map(({ id, time }) => [id, periodStart(casablanca.at(time), "day")]),

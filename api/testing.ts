@@ -88,12 +88,12 @@ export class TestDriver implements AsyncDisposable {
 
   /** Every row of a stored table, in the order of its key. */
   async rows(name: string): Promise<Shown> {
-    const { model, sink, zone } = this.warehouse.parts;
+    const { model, zone } = this.warehouse.parts;
     const table = named("table", name, model.tables, (known) => [known.name]);
     const order = table.key.map((column) => ({ name: column, descending: false }));
     return jsonRows({
       columns: table.columns,
-      rows: await sink.query({ ...wholeTable(table, zone), order }),
+      rows: await this.warehouse.reader.query({ ...wholeTable(table, zone), order }),
       zone,
     });
   }

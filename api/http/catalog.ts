@@ -28,6 +28,7 @@ const TABLE = SIZE.extend({
   grain: z.string(),
   key: z.array(z.string()).readonly(),
   time: z.string().nullable(),
+  retained_since: z.string().nullable().describe("Earlier rows have expired. Null if none does"),
   routed: z.boolean(),
   columns: z.array(
     z.object({
@@ -91,6 +92,7 @@ function describe(
   { parts, pipeline, lagMs }: Generation,
 ): Omit<z.infer<typeof TABLE>, "routed" | keyof typeof SIZE.shape> {
   const { name, grain, key, time } = table;
+  const horizonMs = pipeline.horizons.of(name);
   const written = pipeline.statistics.writtenTo(name);
   const columns = Object.entries(table.columns).map(([column, { kind, scale }]) => ({
     name: column,
@@ -105,6 +107,7 @@ function describe(
     grain,
     key,
     time,
+    retained_since: horizonMs === -Infinity ? null : parts.zone.format(horizonMs),
     columns,
     written_at: written ? parts.zone.format(written.lastMs) : null,
     lag_seconds: lagMs / 1000,
@@ -113,16 +116,16 @@ function describe(
 
 async function sizeOf(
   table: TableSpec,
-  { parts }: Generation,
+  { parts, reader }: Generation,
   signal: AbortSignal,
 ): Promise<z.infer<typeof SIZE>> {
   const { sink, zone, now } = parts;
   const whole = wholeTable(table, zone);
   try {
     const [rows, bytes, newestMs] = await Promise.all([
-      sink.count({ ...whole, fields: whole.fields.slice(0, 1) }, signal),
+      reader.count({ ...whole, fields: whole.fields.slice(0, 1) }, signal),
       sink.bytesOf(table),
-      newestIn({ query: (plan) => sink.query(plan, signal) }, table, zone, now() + SKEW_MS),
+      newestIn({ query: (plan) => reader.query(plan, signal) }, table, zone, now() + SKEW_MS),
     ]);
     return { rows, bytes, newest: newestMs === null ? null : zone.format(newestMs) };
   } catch (error) {

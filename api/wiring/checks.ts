@@ -47,7 +47,7 @@ export function inspectedOf({
   return {
     zone: warehouse.parts.zone,
     now: warehouse.parts.now,
-    sink: () => warehouse.parts.sink,
+    sink: () => warehouse.reader,
     runner: () => warehouse.runner,
     hindrance: () => {
       if (warehouse.isOutdated) return "The tables are outdated, and wait for a rebuild";

@@ -1,11 +1,11 @@
 // Keeps the first or last row of each group.
 // Emits: a change whenever a group's winner changes.
 // Keeps: for events, which are never taken back, only the winner; otherwise every row, best first.
-// Frees: a group whose rows are all deleted.
+// Frees: a group whose rows are all deleted, and rows that have expired and can win over no other.
 import type { DedupNode, Row } from "../model/mod.ts";
-import type { Change, KeyOf, RowOrder, SameRow } from "../rows/mod.ts";
+import type { Change, KeyOf, RowOrder, SameRow, Spent } from "../rows/mod.ts";
 import { emit, keyOf, listPacking, orderBy, rowPacking, sameIn } from "../rows/mod.ts";
-import { type Cell, editsByCell, type Space, type State } from "../state/mod.ts";
+import { type Cell, editsByCell, type Space, type State, type Sweep, sweepOf } from "../state/mod.ts";
 
 type Winners = Map<Cell<Row[]>, Row | null>;
 
@@ -38,6 +38,13 @@ export class KeepOne {
     const output: Change[] = [];
     for (const [cell, before] of winnersBefore) emit(output, before, cell.value?.[0] ?? null, this.#same);
     return output;
+  }
+
+  /** A winner goes only with its whole group, since no other may take its place in silence. */
+  sweep(spent: Spent): Sweep {
+    const rest = (live: Row[], rows: Row[]): Row[] | undefined =>
+      live.length === 0 ? undefined : live[0] === rows[0] ? live : rows;
+    return sweepOf(this.#groups, spent, (rows) => rows, rest);
   }
 
   async #keepWinners(changes: readonly Change[]): Promise<Winners> {

@@ -1,12 +1,13 @@
 // Turns the steps of a source table, in any order and with repeats, into changes of its rows.
 // Emits: for each view of the table, how its rows differ from before the batch.
 // Keeps: a ledger of recent steps for each key, deleted ones too; all its steps if history is asked for.
-// Frees: steps that later ones have made irrelevant.
+// Frees: steps that later ones have made irrelevant, and the ledger of a row that has expired.
 import type { Step, TableInput } from "../layering/mod.ts";
 import { fullNameOf, type Row, type SourceTableNode, type SourceTableSpec } from "../model/mod.ts";
-import { type Change, emit, type Finder, type SameRow, sameIn } from "../rows/mod.ts";
-import type { Cell, Space, State } from "../state/mod.ts";
+import { type Change, emit, type Finder, type SameRow, type Spent, sameIn } from "../rows/mod.ts";
+import { type Cell, type Space, type State, type Sweep, sweepOf } from "../state/mod.ts";
 import { Bootstraps } from "./bootstraps.ts";
+import { lastChangeMs, longAgo, type TimeColumns } from "./forgotten.ts";
 import { LedgerRules } from "./ledger.ts";
 import { ledgerPacking } from "./ledger-packing.ts";
 import { versionsOf } from "./versions.ts";
@@ -24,6 +25,7 @@ export class Reconciler {
   readonly #ledgers: Space<Step[]>;
   readonly #bootstraps: Bootstraps;
   readonly #keepsHistory: boolean;
+  #presumedTimes: TimeColumns | null = null;
 
   constructor(table: SourceTableSpec, views: readonly SourceTableNode[], state: State) {
     const name = fullNameOf(table);
@@ -50,7 +52,9 @@ export class Reconciler {
     steps.forEach(({ step }, at) => {
       const origin = origins[at];
       const whole = origin ? this.#rules.complete(step, origin.value ?? []) : step;
-      this.#rules.add(open(cells[at] as Cell<Step[]>), this.#bootstraps.date(whole));
+      const ledger = open(cells[at] as Cell<Step[]>);
+      if (this.#presumedTimes && ledger.length === 0) ledger.push(...longAgo(whole, this.#presumedTimes));
+      this.#rules.add(ledger, this.#bootstraps.date(whole));
     });
 
     before.forEach((_, cell) => {
@@ -65,6 +69,18 @@ export class Reconciler {
   finder(node: SourceTableNode): Finder | null {
     if (node.view === "history") return null;
     return async (keys) => (await this.#ledgers.peek(keys)).map((cell) => this.#rowIn(node, cell?.value));
+  }
+
+  /** From now on, a change that lacks its time, to a row that is not known, is to one that has expired. */
+  presumeExpired(times: TimeColumns): void {
+    this.#presumedTimes = times;
+  }
+
+  /** A row that changed after the horizon stays, so that an earlier change which is sent again still loses. */
+  sweep(spent: Spent, horizonMs: number): Sweep {
+    return sweepOf(this.#ledgers, spent, (ledger) =>
+      lastChangeMs(ledger) < horizonMs ? [this.#rules.standing(ledger).row] : [],
+    );
   }
 
   #changesIn({ node, same }: View, before: ReadonlyMap<Cell<Step[]>, readonly Step[]>): Change[] {

@@ -1,10 +1,10 @@
 // The rows that refer to a key, brought together with the one row that has it.
-// Keeps: the children of each key, for good, so that no parent is ever too late. A parent with no children costs nothing.
-// Frees: a key once its children are deleted.
+// Keeps: the children of each key, with no time-out, so that no parent is ever too late. A parent with no children costs nothing.
+// Frees: a key once its children are deleted or have expired.
 import type { Row, Shape } from "../model/mod.ts";
-import type { Change, KeyOf, RowOrder } from "../rows/mod.ts";
+import type { Change, KeyOf, RowOrder, Spent } from "../rows/mod.ts";
 import { keyOf, listPacking, orderBy, RowEdits, rowPacking } from "../rows/mod.ts";
-import { type Cell, keysOf, type Space, type State } from "../state/mod.ts";
+import { type Cell, keysOf, type Space, type State, type Sweep, sweepOf } from "../state/mod.ts";
 import type { Parents } from "./parents.ts";
 
 export const NO_ROWS: readonly Row[] = [];
@@ -106,6 +106,32 @@ export class Families {
   /** The children of each of these keys, in the order of their own keys. */
   async childrenOf(keys: readonly string[]): Promise<(readonly Row[])[]> {
     return (await this.#children.peek(keys)).map((cell) => cell?.value ?? NO_ROWS);
+  }
+
+  /** Children go with their parent. With none, those that are held still wait for it, and the others have gone before. */
+  spentWith(hasExpired: (parent: Row) => boolean): Spent {
+    return async (rows) => {
+      const parents = await this.parentsOf(rows);
+      const families = await this.#children.peek(rows.map(this.#referenceOf));
+      return rows.filter((row, at) => {
+        const parent = parents[at];
+        return parent ? hasExpired(parent) : this.#referenceOf(row) !== null && !families[at]?.value;
+      });
+    };
+  }
+
+  readonly childless: Spent = async (parents) => {
+    const families = await this.#children.peek(parents.map(this.#parentKey));
+    return parents.filter((_, at) => !families[at]?.value);
+  };
+
+  parentsOf(children: readonly Row[]): Promise<(Row | null)[]> {
+    return this.kinship.parents.find(children.map((child) => this.#referenceOf(child) ?? "\0"));
+  }
+
+  sweep(spent: Spent): Sweep {
+    const rest = (live: Row[]): Row[] | undefined => (live.length > 0 ? live : undefined);
+    return sweepOf(this.#children, spent, (children) => children, rest);
   }
 
   async #complete(families: ReadonlyMap<Cell<Row[]>, Family>): Promise<void> {

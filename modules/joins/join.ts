@@ -2,29 +2,29 @@
 // Emits: a change whenever either side's change revises a joined row.
 // Keeps and frees: what `Families` and `Parents` do.
 import type { JoinNode, Row } from "../model/mod.ts";
-import type { Change, Environment, SameRow } from "../rows/mod.ts";
+import type { Change, Environment, SameRow, Spent } from "../rows/mod.ts";
 import { emit, generate, objectSource, pickSources, sameIn } from "../rows/mod.ts";
-import type { State } from "../state/mod.ts";
+import type { State, Sweep } from "../state/mod.ts";
 import { Families } from "./families.ts";
 import type { Parents } from "./parents.ts";
 
 type Combine = (row: Row, other: Row | null) => Row | null;
 
 export class Join {
-  readonly #families: Families;
+  readonly families: Families;
   readonly #counts: { waiting: number };
   readonly #combine: Combine;
   readonly #same: SameRow;
 
   constructor(
-    readonly node: JoinNode,
-    parents: Parents,
+    node: JoinNode,
+    readonly parents: Parents,
     name: string,
     state: State,
     environment: Environment,
   ) {
     const kinship = { parents, parentKey: node.otherOn, child: node.input, reference: node.on };
-    this.#families = new Families(kinship, name, state);
+    this.families = new Families(kinship, name, state);
     this.#counts = state.note(name, { waiting: 0 });
     this.#combine = combiner(node, environment);
     this.#same = sameIn(Object.keys(node.columns));
@@ -36,7 +36,7 @@ export class Join {
   }
 
   async run(changes: readonly Change[], otherChanges: readonly Change[]): Promise<Change[]> {
-    const { families, moves } = await this.#families.revise(otherChanges, changes);
+    const { families, moves } = await this.families.revise(otherChanges, changes);
     const output: Change[] = [];
     for (const { change, from, to } of moves) {
       const was = change.before && this.#combine(change.before, from?.parent.before ?? null);
@@ -51,6 +51,14 @@ export class Join {
         if (!moved?.has(row)) emit(output, this.#combine(row, before), this.#combine(row, after), this.#same);
     }
     return output;
+  }
+
+  sweep(spent: Spent): Sweep {
+    return this.families.sweep(async (children) => {
+      const gone = await spent(children);
+      this.#counts.waiting -= (await this.families.parentsOf(gone)).filter((parent) => !parent).length;
+      return gone;
+    });
   }
 }
 

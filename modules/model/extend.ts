@@ -66,6 +66,7 @@ function merged(base: Model, added: ModelOptions): ModelOptions {
     reports: overlaid(base.reports, added.reports, "path"),
     bareReports: overlaid(base.bareReports, added.bareReports, "path"),
     checks: overlaid(base.checks, added.checks, "name"),
+    retentionDays: { ...base.retentionDays, ...added.retentionDays },
   };
 }
 

@@ -19,6 +19,7 @@ export { familyOf, keeping, type Name } from "./picks.ts";
 export * from "./query.ts";
 export { type Mapping, type Replacement, replace, withColumns } from "./replace.ts";
 export * from "./report.ts";
+export type { RetentionDays } from "./retention.ts";
 export * from "./risk.ts";
 export * from "./stream.ts";
 export * from "./table.ts";

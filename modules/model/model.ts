@@ -4,6 +4,7 @@ import { ModelError } from "./errors.ts";
 import { fullNameOf, inputsOf, type Node, type SourceSpec, type SourceTableSpec } from "./node.ts";
 import { probeFunctions } from "./probe.ts";
 import type { BareReport, Report } from "./report.ts";
+import { checkedRetention, type RetentionDays, withinRetention } from "./retention.ts";
 import type { Risk } from "./risk.ts";
 import type { TableSpec } from "./table.ts";
 
@@ -17,6 +18,7 @@ export interface ModelOptions {
   readonly bareReports?: readonly BareReport[];
   readonly checks?: readonly Check[];
   readonly risk?: Risk | null;
+  readonly retentionDays?: RetentionDays;
 }
 
 export interface Model extends Required<ModelOptions> {
@@ -42,6 +44,7 @@ export function model({
     ...checks.flatMap((check) => check.tables),
   ]);
   checkRatios(cubes);
+  const retentionDays = checkedRetention(options.retentionDays ?? {}, tables, cubes);
   const nodes = nodesOf(tables);
   probeFunctions([...nodes], tables);
   const sourceTables = [...nodes].flatMap((node) => (node.kind === "sourceTable" ? [node.table] : []));
@@ -56,8 +59,9 @@ export function model({
     cubes: distinct("cubes", cubes),
     reports: distinct("reports", reports, (report) => report.path),
     bareReports: distinct("bare reports", options.bareReports ?? [], (report) => report.path),
-    checks: distinct("checks", checks),
+    checks: distinct("checks", checks).map((check) => withinRetention(check, retentionDays)),
     risk: options.risk ?? null,
+    retentionDays,
     sources: distinct<SourceSpec>("sources", [...eventSources, ...sourceTables.map((table) => table.source)]),
     sourceTables: distinct("source tables", sourceTables, fullNameOf),
     nodes: [...nodesOf(tables.toSorted((a, b) => (a.name < b.name ? -1 : 1)))],

@@ -1,13 +1,22 @@
 import type { Zone } from "../calendar/mod.ts";
 import type { Provenance } from "../dedup/mod.ts";
 import { type RawRecord, Secrets, slicesOf } from "../ingestion/mod.ts";
-import { type ChangeSourceSpec, type Model, pathsOf, type SourceTableSpec } from "../model/mod.ts";
+import {
+  type ChangeSourceSpec,
+  type Model,
+  pathsOf,
+  type SourceTableSpec,
+  type TableSpec,
+} from "../model/mod.ts";
 import type { PlanRunner } from "../query/mod.ts";
 import type { Policy } from "./row-writer.ts";
 
 /** One model's state and tables. */
 export interface Generation {
-  readonly parts: { readonly model: Model; readonly zone: Zone; readonly sink: PlanRunner };
+  readonly parts: { readonly model: Model; readonly zone: Zone };
+  readonly reader: PlanRunner;
+  /** The time before which a table's rows have expired, or -Infinity. */
+  horizonOf(table: TableSpec): number;
   sourceKeys(table: SourceTableSpec): AsyncIterable<string[]>;
   provenanceOf(table: SourceTableSpec, keys: readonly string[]): Promise<Provenance[]>;
 }

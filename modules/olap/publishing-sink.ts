@@ -86,6 +86,10 @@ export class PublishingSink implements Sink {
     await (await handedOver).written;
   }
 
+  expire(table: TableSchema, beforeMs: number): Promise<void> {
+    return this.sink.expire(table, beforeMs);
+  }
+
   query(plan: Plan, signal?: AbortSignal): Promise<Row[]> {
     return this.sink.query(plan, signal);
   }

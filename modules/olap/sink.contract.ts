@@ -2,6 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { randomFrom, seeds, times } from "../../test/exactness/random.ts";
 import { scratchFolder } from "../../test/support/warehouse.ts";
 import { TIME_MAX_MS, TIME_MIN_MS } from "../calendar/mod.ts";
+import { expiryPromises } from "./expiry.contract.ts";
 import { planPromises } from "./plans.contract.ts";
 import { readingPromises } from "./reading.contract.ts";
 import {
@@ -38,6 +39,7 @@ export function sinkContract(open, { inParts = false } = {}) {
     describe("values", () => valuePromises(promise));
     describe("batches", () => batchPromises(promise));
     if (inParts) describe("batches stored in part", () => partPromises(promise));
+    describe("expiry", () => expiryPromises(promise));
     describe("plans", () => planPromises(promise));
     describe("reading", () => readingPromises(promise));
   });

@@ -66,6 +66,11 @@ export interface Sink extends PlanRunner {
   write(mark: BatchMark, tables: readonly TableChanges[]): Promise<void>;
   /** Resolves once every batch written is durable. Until then a crash may lose the last ones, whole. */
   sync?(): Promise<void>;
+  /**
+   * Frees the space of a table's rows before this time, at least where a whole month has passed. Rows with no time stay.
+   * Every write must be durable by now, and no later one has a row before that time. Safe to repeat.
+   */
+  expire(table: TableSchema, beforeMs: number): Promise<void>;
   /** For an embedded sink: copies every batch written so far, and none in part, to a path that it can be opened at. */
   copyTo?(path: string): Promise<void>;
   /** For a sink on a server: removes its generation's tables and their batches. Only `close` may follow. */

@@ -122,7 +122,7 @@ export class Inspection {
 
   get #version(): string {
     const { check, warehouse } = this;
-    const day = check.rule !== "timely" && check.days !== null ? warehouse.zone.dayOf(warehouse.now()) : 0;
-    return [day, ...check.tables.map(warehouse.rowsWritten)].join();
+    // With each day, rows expire or leave the check's days.
+    return [warehouse.zone.dayOf(warehouse.now()), ...check.tables.map(warehouse.rowsWritten)].join();
   }
 }

@@ -4,6 +4,8 @@ import type { Sink } from "../olap/mod.ts";
 import { type Condition, columnsOf, type Plan, QueryError } from "../query/mod.ts";
 import type { Recipe } from "./recipe.ts";
 
+const refuse = (): Promise<never> => Promise.reject(new Error("Outdated tables must not be written to"));
+
 /** Lets today's model ask the tables that an earlier recipe built, as far as they have what it names. */
 export function outdatedSink(sink: Sink, { tables }: Recipe, outlook: () => string): Sink {
   const schemas = new Map(Object.entries(tables).map(([name, { schema }]) => [name, schema]));
@@ -33,7 +35,8 @@ export function outdatedSink(sink: Sink, { tables }: Recipe, outlook: () => stri
     writesInFlightMax: 0,
     prepare: () => sink.prepare([...schemas.values()], true),
     lastBatches: () => sink.lastBatches(),
-    write: () => Promise.reject(new Error("Outdated tables must not be written to")),
+    write: refuse,
+    expire: refuse,
     query: async (plan, signal) => sink.query(stored(plan), signal),
     count: async (plan, signal) => sink.count(stored(plan), signal),
     scan: async (plan, take, signal) => sink.scan(stored(plan), take, signal),

@@ -82,9 +82,9 @@ export class Serving {
     if (!publishing || !roster.owesPublishing || warehouse.isOutdated) return;
     await this.inTurn(() =>
       warehouse.restartWith(async () => {
-        const { model, sink } = warehouse.parts;
+        const { model } = warehouse.parts;
         for (const table of model.tables.filter(({ name }) => publishing.tables.has(name)))
-          await republish(table, sink, publishing, signal);
+          await republish(table, warehouse.reader, publishing, signal);
         await roster.owePublishing(false);
         return warehouse.parts;
       }),

@@ -10,6 +10,8 @@ const CHANGED_MAX = 50_000;
 
 interface Kept {
   readonly period: Period;
+  /** Rows expire with no write to tell of it. */
+  readonly horizonMs: number;
   readonly tally: Tally;
 }
 
@@ -39,9 +41,11 @@ export class Tallies {
       period.toMs === zone.startOf(tomorrow) && period.fromMs === zone.startOf(tomorrow - windowDays);
     const slot = isToday ? "today" : "other";
     const kept = this.#kept.get(slot);
-    if (kept?.period.fromMs === period.fromMs && kept.period.toMs === period.toMs) return kept.tally;
+    const horizonMs = this.warehouse.horizonOf(this.cube.table);
+    const isSame = kept?.period.fromMs === period.fromMs && kept.period.toMs === period.toMs;
+    if (isSame && kept.horizonMs === horizonMs) return kept.tally;
     const tally = new Tally(this.#counter(period));
-    this.#kept.set(slot, { period, tally });
+    this.#kept.set(slot, { period, horizonMs, tally });
     return tally;
   }
 

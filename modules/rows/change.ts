@@ -13,6 +13,9 @@ export interface Change {
 /** A step's rows by key, as they stand once the batch has passed that step. Calls must not overlap. */
 export type Finder = (keys: readonly string[]) => Promise<(Row | null)[]>;
 
+/** Gives those of a step's rows on which no row within retention can depend. Calls must not overlap. */
+export type Spent = (rows: readonly Row[]) => Promise<readonly Row[]>;
+
 export type SameRow = (a: Row, b: Row) => boolean;
 
 /** Adds a change to `changes`, unless nothing changed. */

@@ -1,6 +1,5 @@
 import { Unavailable } from "../links/mod.ts";
 import type { Query, Row } from "../model/mod.ts";
-import type { Sink } from "../olap/mod.ts";
 import {
   type Answer,
   Answers,
@@ -11,7 +10,7 @@ import {
   type PlanRunner,
   QueryError,
 } from "../query/mod.ts";
-import type { Generation } from "./generation.ts";
+import type { Generation, Reader } from "./generation.ts";
 import type { Warehouse } from "./warehouse.ts";
 
 const VALUES_CARRIED_MAX = 10_000;
@@ -58,11 +57,11 @@ export class Across implements PlanRunner {
     return this.sinkOf(plan).count(await this.local(plan, signal), signal);
   }
 
-  sinkOf(plan: Plan): Sink {
+  sinkOf(plan: Plan): Reader {
     const owner = this.#generations.find((own) =>
       own.parts.model.tables.some((table) => table === plan.table),
     );
-    return (owner ?? this.warehouse).parts.sink;
+    return (owner ?? this.warehouse).reader;
   }
 
   /** A sink sees only its own tables, so a subquery of another's is asked first, and its values carried over. */
@@ -70,7 +69,7 @@ export class Across implements PlanRunner {
     return { ...plan, where: await this.#carried(plan.where, this.sinkOf(plan), signal) };
   }
 
-  async #carried(condition: Condition, sink: Sink, signal?: AbortSignal): Promise<Condition> {
+  async #carried(condition: Condition, sink: Reader, signal?: AbortSignal): Promise<Condition> {
     const carried = (inner: Condition): Promise<Condition> => this.#carried(inner, sink, signal);
     if (condition.test === "not") return { ...condition, inner: await carried(condition.inner) };
     if ("all" in condition) return { ...condition, all: await Promise.all(condition.all.map(carried)) };

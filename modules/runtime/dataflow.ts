@@ -2,8 +2,9 @@ import { KeepOne, Reconciler, Summary } from "../dedup/mod.ts";
 import { copiedParents, foundParents, Gather, Join } from "../joins/mod.ts";
 import { type Decoded, filterStep, type NarrowStep, selectStep } from "../layering/mod.ts";
 import { inputsOf, type JoinNode, type Model, type Node, type SourceTableSpec } from "../model/mod.ts";
+import { sweepsOf } from "../retention/mod.ts";
 import type { Change, Environment, Finder } from "../rows/mod.ts";
-import type { State } from "../state/mod.ts";
+import type { State, Sweep } from "../state/mod.ts";
 
 /** Each step's changes in one batch. A step that is not here had none. */
 export type Flow = Map<Node, readonly Change[]>;
@@ -18,13 +19,18 @@ const concatenated = <T>(lists: readonly T[][]): T[] => ([] as T[]).concat(...li
 
 /** The model's graph as operators, up to each table's lookups. */
 export class Dataflow {
-  readonly joins: Join[] = [];
+  readonly #joins = new Map<Node, Join | Gather>();
+  readonly #dedups = new Map<Node, KeepOne>();
   readonly #reconcilers = new Map<SourceTableSpec, Reconciler>();
   readonly #operators = new Map<Node, Operator>();
   /** For the steps whose rows can be found again by key, so that a join need not keep a copy of them. */
   readonly #finders = new Map<Node, Finder | null>();
 
-  constructor(model: Model, state: State, environment: Environment) {
+  constructor(
+    private readonly model: Model,
+    state: State,
+    private readonly environment: Environment,
+  ) {
     const views = model.nodes.filter((node) => node.kind === "sourceTable");
     for (const [table, nodes] of Map.groupBy(views, (node) => node.table)) {
       const reconciler = new Reconciler(table, nodes, state);
@@ -35,6 +41,18 @@ export class Dataflow {
       const operator = this.#operatorFor(node, `${node.kind}${at}`, state, environment);
       if (operator) this.#operators.set(node, operator);
     });
+  }
+
+  /** How many rows have no partner yet, if this step is a join. */
+  waitingAt(node: Node): number[] {
+    const join = this.#joins.get(node);
+    return join instanceof Join ? [join.waiting] : [];
+  }
+
+  /** What frees the state that only rows before these horizons depend on. */
+  sweeps(horizons: ReadonlyMap<string, number>): Sweep[] {
+    const keepers = { reconcilers: this.#reconcilers, dedups: this.#dedups, joins: this.#joins };
+    return sweepsOf(this.model, horizons, keepers, this.environment.calendar);
   }
 
   async run(batch: readonly Decoded[]): Promise<Flow> {
@@ -68,6 +86,7 @@ export class Dataflow {
         return this.#narrow(node, { run: (changes) => changes, finder: (find) => find });
       case "dedup": {
         const keepOne = new KeepOne(node, name, state);
+        this.#dedups.set(node, keepOne);
         return (changes) => keepOne.run(changes);
       }
       case "aggregate": {
@@ -92,8 +111,8 @@ export class Dataflow {
     const find = this.#finders.get(parent);
     const parents = find ? foundParents(find) : copiedParents(parent, `${name}/parents`, state);
     const operator = new (node.mode === "gather" ? Gather : Join)(node, parents, name, state, environment);
-    if (operator instanceof Join) this.joins.push(operator);
-    else this.#finders.set(node, operator.find);
+    this.#joins.set(node, operator);
+    if (operator instanceof Gather) this.#finders.set(node, operator.find);
     return (input, other) => operator.run(input, other);
   }
 }

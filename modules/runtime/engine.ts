@@ -1,9 +1,11 @@
 import type { LogReader, Position } from "../ingestion/mod.ts";
 import type { Links } from "../links/mod.ts";
 import type { BatchMark, Sink } from "../olap/mod.ts";
+import { Horizons } from "../retention/mod.ts";
 import type { State, StateStore } from "../state/mod.ts";
 import { Checkpoints, checkpointIn } from "./checkpoints.ts";
 import { DEAD_LETTERS } from "./dead-letters.ts";
+import { Expiry } from "./expiry.ts";
 import { memoOf } from "./memo.ts";
 import { Pipeline, type PipelineOptions } from "./pipeline.ts";
 import { openOutdatedState, openState } from "./recovery.ts";
@@ -34,13 +36,14 @@ export interface Engine {
   readonly checkpoints: Checkpoints;
   readonly pipeline: Pipeline;
   readonly runner: Runner;
+  readonly expiry: Expiry;
   readonly unfinished: readonly BatchMark[];
   /** Where the tables began to read the log, in the partitions that retention had shortened by then. */
   readonly beginnings: Position;
 }
 
 export async function startEngine(parts: GenerationParts): Promise<Engine> {
-  const { model, log, store, sink, links, now, batchBytesMax = BATCH_BYTES_MAX } = parts;
+  const { model, log, store, sink, links, zone, now, batchBytesMax = BATCH_BYTES_MAX } = parts;
   await sink.prepare([...model.tables, parts.deadLetters ?? DEAD_LETTERS], parts.isHidden);
   const stored = await sink.lastBatches();
   const state = await (parts.isOutdated
@@ -48,13 +51,20 @@ export async function startEngine(parts: GenerationParts): Promise<Engine> {
     : openState(store, log, stored.at(-1), parts.cacheBytesMax));
   const marks = [...stored, ...(sink.announced?.() ?? [])];
   const last = marks.at(-1);
-  const { beginnings } = memoOf(last);
+  const { beginnings, horizons: enforced = {} } = memoOf(last);
   const start = checkpointIn(state);
   start.position = { ...beginnings, ...start.position };
   const checkpoints = new Checkpoints(state, store, now);
-  const pipeline = new Pipeline(parts, state);
+  const horizons = new Horizons(model.retentionDays, enforced, zone, now);
+  for (const table of horizons.shortTables) {
+    links.notices.warn(
+      `${table} has no rows before ${zone.format(horizons.of(table))}, as they expired under a shorter retention or a later clock. freshet rebuild brings back those that the log has`,
+    );
+  }
+  const pipeline = new Pipeline(parts, state, horizons);
+  const expiry = new Expiry({ model, log, sink, store, notices: links.notices, pipeline });
   const runner = new Runner(
-    { log, sink, pipeline, checkpoints, links, batchBytesMax, now },
+    { log, sink, pipeline, checkpoints, expiry, links, batchBytesMax, now },
     start,
     memoOf(last),
   );
@@ -63,6 +73,7 @@ export async function startEngine(parts: GenerationParts): Promise<Engine> {
     checkpoints,
     pipeline,
     runner,
+    expiry,
     unfinished: marks.filter(({ number }) => number > start.batch),
     beginnings,
   };

@@ -21,6 +21,8 @@ export interface Memo {
   readonly databases: Readonly<Record<string, string>>;
   /** Those that were owed before this batch. */
   readonly repairs: readonly Repair[];
+  /** By table, the time before which rows may have been dropped. */
+  readonly horizons?: Readonly<Record<string, number>>;
 }
 
 /** With no mark, that of an empty sink. */

@@ -3,6 +3,7 @@ import { DimensionIndex, Enricher, LookupStep } from "../joins/mod.ts";
 import { DatabaseRoutes, Decoder, type DriftWatches } from "../layering/mod.ts";
 import { inputsOf, type Node, type TableSchema } from "../model/mod.ts";
 import type { TableChanges } from "../olap/mod.ts";
+import type { Horizons } from "../retention/mod.ts";
 import type { Environment } from "../rows/mod.ts";
 import type { State } from "../state/mod.ts";
 import { Dataflow, type Flow } from "./dataflow.ts";
@@ -28,13 +29,17 @@ export class Pipeline {
   readonly statistics: Statistics;
   readonly drift: DriftWatches;
   readonly repairs: Repairs;
-  readonly #dataflow: Dataflow;
+  readonly dataflow: Dataflow;
   readonly #indexes = new Map<string, DimensionIndex>();
   readonly #enrichers: readonly Enricher[];
   readonly #deadLetters: DeadLetters;
   readonly #now: () => number;
 
-  constructor(options: PipelineOptions, state: State) {
+  constructor(
+    options: PipelineOptions,
+    state: State,
+    readonly horizons: Horizons,
+  ) {
     const { model, zone, databases, now, deadLetters = DEAD_LETTERS } = options;
     const environment: Environment = {
       calendar: zone,
@@ -42,7 +47,7 @@ export class Pipeline {
     };
     this.#now = now;
     this.#deadLetters = new DeadLetters(deadLetters, state, now);
-    this.#dataflow = new Dataflow(model, state, environment);
+    this.dataflow = new Dataflow(model, state, environment);
     this.#enrichers = model.tables.map((table) => {
       const steps = table.lookups.map((lookup) => {
         const { dimension, matching } = lookup;
@@ -65,7 +70,7 @@ export class Pipeline {
   /** For each table with joins, how many rows wait for a partner. */
   get waitingRows(): Record<string, number> {
     const waitingIn = (node: Node): number[] => [
-      ...this.#dataflow.joins.flatMap((join) => (join.node === node ? join.waiting : [])),
+      ...this.dataflow.waitingAt(node),
       ...(node.kind === "table" ? [] : inputsOf(node).flatMap(waitingIn)),
     ];
     const counts = this.#enrichers.map(({ table }) => [table.name, waitingIn(table.node.input)] as const);
@@ -95,7 +100,7 @@ export class Pipeline {
     const batch = entries.map((entry) => this.decoder.decode(entry));
     for (const decoded of batch) this.statistics.add(decoded);
     await this.#deadLetters.addRejections(batch);
-    return this.#dataflow.run(batch);
+    return this.dataflow.run(batch);
   }
 
   async #reviseDimensions(flow: Flow, from: Position): Promise<void> {
@@ -118,8 +123,9 @@ export class Pipeline {
   async #enrich(flow: Flow): Promise<TableChanges[]> {
     const tables: TableChanges[] = [];
     for (const enricher of this.#enrichers) {
-      const changes = flow.get(enricher.table.node);
-      if (changes?.length) tables.push({ table: enricher.table, changes: await enricher.run(changes) });
+      const { table } = enricher;
+      const changes = this.horizons.unexpired(table, flow.get(table.node) ?? []);
+      if (changes.length > 0) tables.push({ table, changes: await enricher.run(changes) });
     }
     return tables;
   }

@@ -1,8 +1,10 @@
 import { distance, type LogReader, type Position, type Run, sizeOf } from "../ingestion/mod.ts";
 import { type Links, Unavailable } from "../links/mod.ts";
 import type { BatchMark, Sink, TableChanges } from "../olap/mod.ts";
+import type { Plan } from "../query/mod.ts";
 import type { Checkpoint, Checkpoints } from "./checkpoints.ts";
 import { Deliveries, type DeliveryListener, type Input } from "./deliveries.ts";
+import type { Expiry } from "./expiry.ts";
 import { FORMAT_VERSION, type Memo, memoOf } from "./memo.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { Progress } from "./progress.ts";
@@ -13,6 +15,7 @@ export interface RunnerParts {
   readonly links: Links;
   readonly pipeline: Pipeline;
   readonly checkpoints: Checkpoints;
+  readonly expiry: Expiry;
   readonly batchBytesMax: number;
   readonly now: () => number;
 }
@@ -22,6 +25,7 @@ export interface RunnerParts {
  * Under load a search is slow, and the pause grows with it.
  */
 const REPAIR_PAUSE = { minMs: 500, maxMs: 5000, perSearchMs: 10 };
+const NO_INPUT: Input = { bytes: 0, newestMs: 0 };
 
 /**
  * Runs batches: whatever the log has when the last is done, so small when idle and large under load.
@@ -148,16 +152,32 @@ export class Runner {
   }
 
   async #step(): Promise<void> {
-    const { log, pipeline, checkpoints, batchBytesMax } = this.parts;
+    const { log, pipeline, checkpoints, expiry, batchBytesMax } = this.parts;
     this.#wake = Promise.withResolvers();
+    expiry.followClock();
     const run = await log.read(this.taken.position, { bytesMax: batchBytesMax });
     const idle = distance(this.taken.position, run.to) === 0;
     if (!idle) await this.#process(run);
     if (pipeline.repairs.stage === "found") await this.#finishRepair();
+    if (!expiry.isDone) await this.#expire();
     if (this.#repairDueInMs === 0) this.#beginRepair();
     await checkpoints.tend(this.#deliveries.stored);
     if (this.#saveAsked) await this.#save(this.#saveAsked);
-    if (idle) await this.#sleep(Math.min(checkpoints.dueInMs, this.#repairDueInMs));
+    if (idle) await this.#sleep(Math.min(checkpoints.dueInMs, this.#repairDueInMs, expiry.dueInMs));
+  }
+
+  async #expire(): Promise<void> {
+    const { pipeline, checkpoints, expiry } = this.parts;
+    const { position } = this.taken;
+    const { stage, owed } = pipeline.repairs;
+    // The rows of a search may be about to expire.
+    if (this.#batch > 0 && stage !== "searching" && stage !== "found" && expiry.mayBeginAt(position)) {
+      // An empty batch takes the horizons into the sink.
+      await this.#deliver(position, owed, [], NO_INPUT);
+      await checkpoints.flush(this.#deliveries.stored);
+      await expiry.begin();
+    }
+    if (await expiry.step()) checkpoints.advance(this.#batch, position);
   }
 
   async #save(asked: PromiseWithResolvers<void>): Promise<void> {
@@ -189,7 +209,8 @@ export class Runner {
   #beginRepair(): void {
     const { pipeline, sink, links, now } = this.parts;
     this.#searchBeganMs = now();
-    this.#watch(pipeline.repairs.search(sink, this.#deliveries.all, links.notices), () =>
+    const reader = { query: (plan: Plan) => sink.query(pipeline.horizons.narrow(plan)) };
+    this.#watch(pipeline.repairs.search(reader, this.#deliveries.all, links.notices), () =>
       this.#wake.resolve(),
     );
   }
@@ -201,7 +222,7 @@ export class Runner {
     const nowMs = this.parts.now();
     this.#nextRepairMs =
       nowMs + Math.min(maxMs, Math.max(minMs, perSearchMs * (nowMs - this.#searchBeganMs)));
-    if (tables.length > 0) await this.#deliver(this.taken.position, owed, tables, { bytes: 0, newestMs: 0 });
+    if (tables.length > 0) await this.#deliver(this.taken.position, owed, tables, NO_INPUT);
     else this.#advanceOnceDelivered();
   }
 
@@ -218,6 +239,7 @@ export class Runner {
       beginnings: this.#beginnings,
       databases,
       repairs,
+      horizons: Object.fromEntries(this.parts.pipeline.horizons.enforced),
     };
     await this.#deliveries.send(
       { number: ++this.#batch, from, to: this.taken.position, memo },

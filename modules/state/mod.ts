@@ -4,5 +4,6 @@ export * from "./level-store.ts";
 export * from "./space.ts";
 export * from "./state.ts";
 export * from "./store.ts";
+export * from "./sweep.ts";
 
 export const loadRedis = () => import("./redis-store.ts");

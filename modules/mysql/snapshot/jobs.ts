@@ -97,7 +97,8 @@ export async function sweepRows(
 /** The state also has each key that was ever deleted, and each sweep would delete it again, so a stored table is the better list. */
 async function* keysHeld({ spec, generation }: Declared, signal: AbortSignal): AsyncGenerator<string[]> {
   const mirror = mirrorsOf(spec, generation.parts.model.tables).find(
-    ({ view, filters }) => view !== "keepDeleted" && filters.length === 0,
+    ({ table, view, filters }) =>
+      view !== "keepDeleted" && filters.length === 0 && generation.horizonOf(table) === -Infinity,
   );
   if (!mirror) return yield* generation.sourceKeys(spec);
   const columns = new Map([...mirror.columns].filter(([name]) => spec.key.includes(name)));

@@ -28,6 +28,10 @@ export function mirrorsOf(source: SourceTableSpec, tables: readonly TableSpec[])
   });
 }
 
+/** Where the table's time is among a mirror's columns, or -1. */
+export const timeIndexOf = ({ table, columns }: Mirror): number =>
+  [...columns.values()].indexOf(table.time ?? "");
+
 /** Follows back to a source table the steps whose rows can be told from that table alone. */
 function trace(node: Node): Trace | null {
   const names = Object.keys(node.columns);

@@ -18,7 +18,7 @@ const PAGE_ROWS = 20_000;
 export async function* storedRows(
   { table, view, columns }: Mirror,
   key: readonly string[],
-  { parts }: Generation,
+  { parts, reader }: Generation,
   signal: AbortSignal,
 ): AsyncGenerator<Row[]> {
   const fields = [...columns].map(
@@ -34,9 +34,9 @@ export async function* storedRows(
     return or({ test: ">", of, value }, and({ test: "in", of, values: [value] }, past(last, rest)));
   };
 
-  for (const span of await spansOf(plan, parts.sink, signal)) {
+  for (const span of await spansOf(plan, reader, signal)) {
     for (let last: Row | undefined, isFull = true; isFull; ) {
-      const rows = await parts.sink.query(
+      const rows = await reader.query(
         { ...plan, where: and(standing, span, last ? past(last) : ALWAYS) },
         signal,
       );
@@ -47,14 +47,10 @@ export async function* storedRows(
 }
 
 /** Cuts all time into runs of days of about a page each, so that a page does not cost a search of the whole table. */
-async function spansOf(
-  plan: Plan,
-  sink: Generation["parts"]["sink"],
-  signal: AbortSignal,
-): Promise<Condition[]> {
+async function spansOf(plan: Plan, reader: Generation["reader"], signal: AbortSignal): Promise<Condition[]> {
   const of = plan.table.time;
   if (of === null) return [ALWAYS];
-  const days = await sink.query(
+  const days = await reader.query(
     {
       ...plan,
       fields: [{ name: "day", column: of, type: { kind: "time" }, grain: "day" }],

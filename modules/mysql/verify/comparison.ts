@@ -7,7 +7,7 @@ import { type Declared, fieldsOf } from "../outlet.ts";
 import type { Policy } from "../row-writer.ts";
 import type { Server } from "../server/server.ts";
 import { scan } from "../snapshot/scan.ts";
-import type { Mirror } from "../stored/mirrors.ts";
+import { type Mirror, timeIndexOf } from "../stored/mirrors.ts";
 import { storedRows } from "../stored/rows.ts";
 import type { Difference, TableReport } from "./report.ts";
 import { Tally } from "./tally.ts";
@@ -37,7 +37,7 @@ export class Comparison {
     const { table, columns } = mirror;
     this.#columns = [...columns].map(([name, own]) => [name, table.columns[own] as ColumnType]);
     this.#model = new ModelRows(declared.spec, zone);
-    this.#tally = new Tally(this.#columns, [...columns.values()].indexOf(table.time ?? ""), zone);
+    this.#tally = new Tally(this.#columns, timeIndexOf(mirror), zone);
   }
 
   async read(server: Server, policy: Policy, signal: AbortSignal): Promise<void> {
@@ -68,6 +68,8 @@ export class Comparison {
     for (const page of this.#suspects.pages()) {
       for (const suspect of page.map((line): Suspect => JSON.parse(line))) {
         const { key, source, warehouse } = suspect;
+        // The day may have turned since it was read.
+        if (source && !warehouse && this.#hasExpired(source)) continue;
         if (key !== null && wasWritten(key)) {
           inFlight++;
           continue;
@@ -95,6 +97,7 @@ export class Comparison {
       return;
     }
     const source = this.#valuesOf(read.image);
+    if (this.#hasExpired(source)) return;
     if (!into.add(read.key, JSON.stringify(source)))
       this.#suspect({ key: read.key, problem: "repeated", source });
   }
@@ -132,6 +135,11 @@ export class Comparison {
       if (provenance[at] === "import") this.#imported++;
       else this.#suspect({ ...extra, problem: "extra" });
     }
+  }
+
+  #hasExpired(values: readonly Value[]): boolean {
+    const horizonMs = this.declared.generation.horizonOf(this.mirror.table);
+    return horizonMs > -Infinity && Number(values[timeIndexOf(this.mirror)] ?? Infinity) < horizonMs;
   }
 
   #valuesOf(row: Record<string, Value | undefined>): Value[] {

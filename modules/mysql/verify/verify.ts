@@ -4,7 +4,7 @@ import type { Collector } from "../collector.ts";
 import { ModelRows, parseRow } from "../model-rows.ts";
 import type { Declared } from "../outlet.ts";
 import { readCatalog } from "../server/catalog.ts";
-import { mirrorsOf } from "../stored/mirrors.ts";
+import { mirrorsOf, timeIndexOf } from "../stored/mirrors.ts";
 import { Comparison } from "./comparison.ts";
 import type { Report } from "./report.ts";
 
@@ -34,7 +34,10 @@ async function compare(collector: Collector, names: readonly string[], signal: A
   const skipped: Report["not_compared"][number][] = [];
   for (const one of declared) {
     const table = one.spec.name;
-    const mirrors = mirrorsOf(one.spec, one.generation.parts.model.tables);
+    const mirrors = mirrorsOf(one.spec, one.generation.parts.model.tables).filter(
+      // With a computed time, the database's row does not tell whether it has expired.
+      (mirror) => one.generation.horizonOf(mirror.table) === -Infinity || timeIndexOf(mirror) >= 0,
+    );
     if (!tables.has(table))
       skipped.push({ table, reason: "the database has no such table, or it is not granted" });
     else if (mirrors.length === 0)

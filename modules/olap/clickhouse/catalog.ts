@@ -1,7 +1,7 @@
 import { ServerError } from "../../links/mod.ts";
 import type { TableSchema, TableSpec } from "../../model/mod.ts";
 import { quote } from "../sql/dialect.ts";
-import type { Layout } from "./layout.ts";
+import { type Layout, timeSql, UNTIMED_MS } from "./layout.ts";
 import { literal } from "./literal.ts";
 import type { Server } from "./server.ts";
 import { ANY_SIZE, tableSettings } from "./settings.ts";
@@ -65,6 +65,25 @@ export class Catalog {
       `SELECT total_bytes FROM system.tables WHERE database = ${literal(layout.database)} AND name = ${literal(layout.storedName(table))}`,
     );
     return Number(bytes ?? 0);
+  }
+
+  /** Drops the months that end before this time. The first partition stays, as it has the rows with no time. */
+  async dropMonths({ name, time }: TableSchema, beforeMs: number): Promise<void> {
+    const { server, layout } = this;
+    const table = layout.stored(name);
+    const [first, open] = [UNTIMED_MS, beforeMs].map((timeMs) => layout.partitionOf(timeSql(timeMs)));
+    const months = await server.select(
+      `SELECT DISTINCT _partition_id FROM ${table} WHERE toUInt32(_partition_id) BETWEEN ${first} + 1 AND ${open} - 1`,
+    );
+    if (months.length === 0) return;
+    // A table with no rows would be taken for a lost one, so it gets a tombstone that loses to any row.
+    await server.run(
+      `INSERT INTO ${table} (${quote(time as string)}, _batch, _deleted) SELECT ${timeSql(UNTIMED_MS)}, 0, 1`,
+    );
+    for (const [month] of months)
+      await server.run(
+        `ALTER TABLE ${table} DROP PARTITION ID ${literal(String(month))} SETTINGS max_partition_size_to_drop = 0`,
+      );
   }
 
   async drop(): Promise<void> {

@@ -55,6 +55,12 @@ export class Layout {
     return type.repeats ? `LowCardinality(${full})` : full;
   }
 
+  /** Both are SQL. */
+  partitionOf(time: string): string {
+    const [earliest, latest] = PARTITIONED_MS.map(timeSql);
+    return `toYYYYMM(least(greatest(${time}, ${earliest}), ${latest}), '${this.timezone}')`;
+  }
+
   /** `family` goes before the engine's name. */
   tableDdl(table: TableSchema, family: string): string {
     const { name, columns, time } = table;
@@ -62,9 +68,7 @@ export class Layout {
       (column) =>
         `${quote(column)} ${this.typeOf(table, column)}${column === time ? " CODEC(Delta, LZ4)" : ""}`,
     );
-    const [earliest, latest] = PARTITIONED_MS.map(timeSql);
-    const placed = (sql: string): string =>
-      `PARTITION BY toYYYYMM(least(greatest(${sql}, ${earliest}), ${latest}), '${this.timezone}') PRIMARY KEY ${sql}`;
+    const placed = (sql: string): string => `PARTITION BY ${this.partitionOf(sql)} PRIMARY KEY ${sql}`;
     return `CREATE TABLE IF NOT EXISTS ${this.stored(name)} (${definitions.join(", ")}, _batch UInt64, _deleted UInt8)
       ENGINE = ${family}ReplacingMergeTree(_batch, _deleted) ${time === null ? "" : placed(quote(time))}
       ORDER BY (${sortKeyOf(table).map(quote).join(", ")})`;

@@ -86,6 +86,10 @@ export class ClickHouseSink implements Sink {
     return this.#flushes.add(mark, blocks);
   }
 
+  expire(table: TableSchema, beforeMs: number): Promise<void> {
+    return this.server.persist(() => this.catalog.dropMonths(table, beforeMs));
+  }
+
   async query(plan: Plan, signal?: AbortSignal): Promise<Row[]> {
     return (await this.#answer(compile(plan, this.#dialect), signal)).map(quotedRowReader(plan));
   }

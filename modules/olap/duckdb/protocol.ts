@@ -56,6 +56,8 @@ export interface Database {
   write(write: Write): Promise<void>;
   /** Resolves once every write so far is committed. They commit in order, and none does after one has failed. */
   sync(): Promise<void>;
+  /** Deletes the committed rows before this time. */
+  expire(table: string, beforeMs: number): Promise<void>;
   /** Gives rows as arrays of values. `ticket` lets the caller cancel it. */
   select(statement: Statement, ticket: number): Promise<unknown[][]>;
   /** The same a page at a time: each call with that ticket gives the next, or null. It must be cancelled in the end. */

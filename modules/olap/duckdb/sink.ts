@@ -96,6 +96,10 @@ export class DuckDbSink implements Sink {
     await this.remote("sync", []);
   }
 
+  expire({ name }: TableSchema, beforeMs: number): Promise<void> {
+    return this.remote("expire", [name, beforeMs]);
+  }
+
   async query(plan: Plan, signal?: AbortSignal): Promise<Row[]> {
     const dialect = new DuckDbDialect();
     const rows = await this.#select(dialect.statement(compile(plan, dialect)), signal);

@@ -89,6 +89,11 @@ export class Ledger {
     for (const { table, period } of behind) this.#reached.getOrInsert(table, new Map()).set(period, batch);
   }
 
+  forget(table: string, periods: readonly string[]): Promise<void> {
+    for (const period of periods) this.#reached.get(table)?.delete(period);
+    return this.save();
+  }
+
   async save(): Promise<void> {
     const reached = Object.fromEntries(
       Array.from(this.#reached, ([table, periods]) => [table, Object.fromEntries(periods)]),

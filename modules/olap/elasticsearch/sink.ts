@@ -83,6 +83,15 @@ export class ElasticsearchSink implements Sink {
     return this.#flushes.add(mark, { number, tables: encoded });
   }
 
+  /** The ledger forgets the indices first, so that a crash leaves only some that nothing counts on. */
+  async expire({ name }: TableSchema, beforeMs: number): Promise<void> {
+    const { ledger, periods, indices } = this.parts;
+    const past = [...ledger.periodsOf(name).keys()].filter((period) => periods.span(period).toMs <= beforeMs);
+    if (past.length === 0) return;
+    await ledger.forget(name, past);
+    await indices.sweep();
+  }
+
   query(plan: Plan, signal?: AbortSignal): Promise<Row[]> {
     return new Searcher(this.parts, this.#strays, signal).query(plan);
   }

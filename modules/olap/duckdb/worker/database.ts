@@ -93,6 +93,10 @@ export class LocalDatabase implements Database {
     return this.#stored;
   }
 
+  expire(table: string, beforeMs: number): Promise<void> {
+    return this.#inOrder(() => this.#writer.expire(table, beforeMs));
+  }
+
   select(statement: Statement, ticket: number): Promise<unknown[][]> {
     return this.#read(ticket, async (connection, signal) => {
       const pending = await this.#start(connection, statement, "start", signal);

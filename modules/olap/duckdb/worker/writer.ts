@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import type { TableSchema } from "../../../model/mod.ts";
+import { quote } from "../../sql/dialect.ts";
 import { cleanUpSql, LAST_BATCH, literal, tableDdl } from "../layout.ts";
 import { OUT_OF_MEMORY, type Write } from "../protocol.ts";
 import { replacedBy, type Tables } from "./tables.ts";
@@ -34,6 +35,11 @@ export class Writer {
         await this.stopQueries();
       }
     }
+  }
+
+  async expire(table: string, beforeMs: number): Promise<void> {
+    const time = this.tables.schemaOf(table).time as string;
+    await this.connection.run(`DELETE FROM ${quote(table)} WHERE ${quote(time)} < ${beforeMs}`);
   }
 
   close(): void {

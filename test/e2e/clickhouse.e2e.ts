@@ -1,5 +1,6 @@
 import { afterAll, expect, test } from "bun:test";
 import { setTimeout } from "node:timers/promises";
+import { inserts, mark, plan, THINGS, thing } from "../../modules/olap/things.contract.ts";
 import { times } from "../exactness/random.ts";
 import { RUNTIMES, runFreshet, startProcess } from "../support/process.ts";
 import { openWarehouse, scratchFolder } from "../support/warehouse.ts";
@@ -13,6 +14,13 @@ const USERS = [
     name: "writer",
     grants: [
       "GRANT SELECT, INSERT, CREATE, DROP, TRUNCATE ON shop.*",
+      "GRANT TABLE ENGINE ON ReplacingMergeTree",
+    ],
+  },
+  {
+    name: "expirer",
+    grants: [
+      "GRANT SELECT, INSERT, CREATE, DROP, TRUNCATE, ALTER DELETE ON shop.*",
       "GRANT TABLE ENGINE ON ReplacingMergeTree",
     ],
   },
@@ -132,4 +140,14 @@ test("a table dropped under a running Freshet stops it, and a restart rebuilds f
   await using second = await openWarehouse(settings);
   await second.send("cdc", []);
   expect(await totals(second)).toEqual([[2, 39.8]]);
+});
+
+test("dropping expired months takes ALTER DELETE, and no other right", async () => {
+  await using database = scratchDatabase(server.url, "shop");
+  const writer = await database.open([THINGS], { url: as("writer", PASSWORD) });
+  await writer.write(mark(1), inserts([thing(1, { time: Date.UTC(2024, 0, 15) })]));
+  await expect(writer.expire(THINGS, Date.UTC(2024, 2))).rejects.toThrow("ALTER DELETE");
+  const expirer = await database.open([THINGS], { url: as("expirer", PASSWORD) });
+  await expirer.expire(THINGS, Date.UTC(2024, 2));
+  expect(await expirer.query(plan())).toEqual([]);
 });

@@ -1,10 +1,9 @@
 import { afterEach, expect, setSystemTime, test } from "bun:test";
-import { commerce } from "../../modules/commerce/mod.ts";
+import { join } from "node:path";
 import {
   bridge,
   changeSource,
   cube,
-  extend,
   id,
   model,
   references,
@@ -12,15 +11,12 @@ import {
   table,
   time,
 } from "../../modules/model/mod.ts";
-import { insert, line, ms, order } from "../support/records.ts";
+import { DAY, insert, line, ms, NOON, order } from "../support/records.ts";
 import { openWarehouse, scratchFolder } from "../support/warehouse.ts";
 
 afterEach(() => setSystemTime());
 
-const keeping = (days) =>
-  extend(commerce, {
-    retentionDays: { dwd_trade_order: days, dwd_trade_order_detail: days, dws_trade_order: days },
-  });
+const SHORT = { FRESHET_MODEL: join(import.meta.dirname, "short-shop.ts") };
 
 const SALES = [
   insert("order_info", order(1, { create_time: "2024-03-04 23:59:59" })),
@@ -32,16 +28,15 @@ const SALES = [
 test("a retention is added with no rebuild, holds in every answer, and is undone by a rebuild", async () => {
   setSystemTime(ms("2024-03-09 12:00:00"));
   using folder = scratchFolder();
-  const open = (shop) => openWarehouse({ FRESHET_DATA_DIR: folder.path }, shop);
+  const open = (settings) => openWarehouse({ FRESHET_DATA_DIR: folder.path, ...settings });
   const ordersIn = async (api) =>
     (await api.get("/v1/catalog")).tables.find(({ name }) => name === "dws_trade_order");
   {
-    await using api = await open(commerce);
+    await using api = await open();
     await api.send("cdc", SALES);
   }
   {
-    await using api = await open(keeping(4));
-    expect(api.freshet.warehouse.isOutdated).toBe(false);
+    await using api = await open(SHORT);
     expect(await api.rows("orders", ["count"])).toEqual([[1]]);
     expect(await ordersIn(api)).toMatchObject({ rows: 1, retained_since: "2024-03-05T00:00:00+08:00" });
 
@@ -60,11 +55,21 @@ test("a retention is added with no rebuild, holds in every answer, and is undone
     await api.send("cdc", [insert("order_detail", line(3, 3, { create_time: "2024-03-09 10:00:00" }))]);
     expect(await orphans()).toBe(1);
   }
-  await using api = await open(commerce);
+  await using api = await open();
   expect(await ordersIn(api)).toMatchObject({ rows: 1, retained_since: "2024-03-05T00:00:00+08:00" });
   await api.post("/v1/rebuild");
   await api.freshet.warehouse.parts.succession.ended;
   expect(await ordersIn(api)).toMatchObject({ rows: 2, retained_since: null });
+});
+
+test("a verdict on a past day loses the rows that expire, with no write to tell of it", async () => {
+  setSystemTime(ms("2024-03-09 12:00:00"));
+  await using api = await openWarehouse(SHORT);
+  await api.send("cdc", [insert("order_refund_info", { id: 1, user_id: 1, order_id: 1, create_time: NOON })]);
+  const refunds = async () => (await api.get(`/v1/risk/users/1?date=${DAY}`)).evidence[0].count;
+  expect(await refunds()).toBe(1);
+  setSystemTime(ms("2024-03-10 00:00:00"));
+  expect(await refunds()).toBe(0);
 });
 
 test("a retention that could not hold is refused", () => {

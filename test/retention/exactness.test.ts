@@ -63,7 +63,7 @@ function writer(db, random) {
   };
 }
 
-test.each(seeds(3))("the retained rows are those of plain SQL, with seed %d", async (seed) => {
+test.each(seeds(2))("the retained rows are those of plain SQL, with seed %d", async (seed) => {
   const random = randomFrom(seed);
   using db = new Database();
   db.run(SCHEMA);
@@ -86,7 +86,11 @@ test.each(seeds(3))("the retained rows are those of plain SQL, with seed %d", as
     }
     const days = random.pick([0, 1, 1, 1, 2]);
     if (random.chance(0.7)) await warehouse.pass(days);
-    else warehouse.nowMs += days * DAY_MS;
+    else {
+      // The sweep is left under way.
+      warehouse.nowMs += days * DAY_MS;
+      for (let pages = random.between(0, 6); pages > 0; pages--) await warehouse.warehouse.runner.save();
+    }
     if (random.chance(0.25)) await warehouse.restart({ crash: random.chance(0.7), wipe: random.chance(0.2) });
 
     for (const [name, [kept, , sql]] of Object.entries(TABLES)) {

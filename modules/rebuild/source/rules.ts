@@ -7,7 +7,7 @@ import { filesNamedIn, readsFiles, variablesIn } from "./surroundings.ts";
 import { nameOf, nodesIn, type Syntax } from "./syntax.ts";
 
 /** Options of `table` and `extend` that hold no rule, or only those of tables that are declared for themselves. */
-const NOTES = ["grain", "domain", "description", "checks", "tables", "cubes", "reports"];
+const NOTES = ["grain", "domain", "description", "checks", "tables", "cubes", "reports", "retentionDays"];
 const SCOPE = /Function|Method|Class|Statement/;
 
 /** A call of `table`, or of `extend`, which may put rules into any table. */
@@ -90,11 +90,14 @@ function declarationsIn(statement: Statement): Declaration[] {
   const calls = callsIn(statement, ["table", "extend"]);
   const scopes = calls.length > 0 ? nodesIn(syntax).filter(({ type }) => SCOPE.test(type)) : [];
   const enclosed = new Set(scopes.flatMap(nodesIn));
-  return calls.map((call) => {
+  return calls.flatMap((call) => {
     const [first, ...options] = call.arguments ?? [];
     const name = first?.type === "StringLiteral" ? nameOf(first) : null;
     const standsAlone = !enclosed.has(call) && (name !== null || file.freshetCallIn(call) === "extend");
-    return { syntax: { type: "Options", arguments: options.map(withoutNotes) }, file, name, standsAlone };
+    const rules = options.map(withoutNotes);
+    // An extension that has only notes leaves every table as it was.
+    if (rules.length > 0 && rules.every(({ properties }) => properties?.length === 0)) return [];
+    return { syntax: { type: "Options", arguments: rules }, file, name, standsAlone };
   });
 }
 

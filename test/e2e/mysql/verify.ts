@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { id, money, table, time } from "../../../modules/model/mod.ts";
+import { extend, id, money, table, time } from "../../../modules/model/mod.ts";
 import { freshNamespace, service } from "../support/services.ts";
 import { connect, db, eventually, follow, numbers, openDatabase, SALE, salesModel } from "./support.ts";
 
@@ -196,4 +196,16 @@ test.concurrent("a routed table is compared too, having lost what was truncated 
     "sale undefined",
     "visit 3.50",
   ]);
+});
+
+test.concurrent("rows that have expired are not missed", async () => {
+  await using database = await open(
+    "INSERT INTO sale VALUES (1, 1, 'a', '2020-01-01'), (2, 1, 'a', NOW()), (3, 1, 'a', NULL)",
+  );
+  await using freshet = await follow(
+    database.url,
+    {},
+    extend(salesModel(), { retentionDays: { dwd_sale: 7 } }),
+  );
+  expect(await freshet.verify()).toMatchObject({ ok: true, tables: [{ rows: { source: 2, warehouse: 2 } }] });
 });

@@ -20,7 +20,7 @@ const MAY_IMPORT = {
   catalog: ["model", "calendar", "query"],
   quality: ["model", "calendar", "rows", "query"],
   olap: ["model", "calendar", "rows", "links", "ingestion", "query"],
-  retention: "model calendar rows state layering dedup joins query".split(" "),
+  retention: "model calendar rows state layering dedup joins query olap".split(" "),
   runtime: "model calendar rows links state ingestion layering dedup joins query olap retention".split(" "),
   risk: ["model", "rows", "control", "query", "runtime"],
   rebuild: "model rows links ingestion query olap runtime".split(" "),

@@ -17,10 +17,11 @@ const body = z.strictObject(
 
 export function sqlRoutes(warehouse: Warehouse, extensions: readonly Extension[]): Hono {
   async function select(sql: string, signal: AbortSignal): Promise<Answer> {
-    const { sink, model, zone } = warehouse.parts;
-    if (!sink.select)
+    const { reader } = warehouse;
+    const { model, zone } = warehouse.parts;
+    if (!reader.select)
       throw new ApiError(400, "sql_unsupported", "SQL needs DuckDB or ClickHouse as the sink: use /v1/query");
-    const { tables, ...answer } = await sink.select({ sql, tables: model.tables, zone }, signal);
+    const { tables, ...answer } = await reader.select({ sql, tables: model.tables, zone }, signal);
     const origins = model.tables
       .filter(({ name }) => tables.includes(name))
       .flatMap((table) => originsOf(table, table.key));

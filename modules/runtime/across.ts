@@ -10,7 +10,8 @@ import {
   type PlanRunner,
   QueryError,
 } from "../query/mod.ts";
-import type { Generation, Reader } from "./generation.ts";
+import type { Reader } from "../retention/mod.ts";
+import type { Generation } from "./generation.ts";
 import type { Warehouse } from "./warehouse.ts";
 
 const VALUES_CARRIED_MAX = 10_000;

@@ -1,7 +1,7 @@
 import type { LogReader, Position } from "../ingestion/mod.ts";
 import type { Links } from "../links/mod.ts";
 import type { BatchMark, Sink } from "../olap/mod.ts";
-import { Horizons } from "../retention/mod.ts";
+import { Horizons, type Reader, readerOf } from "../retention/mod.ts";
 import type { State, StateStore } from "../state/mod.ts";
 import { Checkpoints, checkpointIn } from "./checkpoints.ts";
 import { DEAD_LETTERS } from "./dead-letters.ts";
@@ -37,6 +37,7 @@ export interface Engine {
   readonly pipeline: Pipeline;
   readonly runner: Runner;
   readonly expiry: Expiry;
+  readonly reader: Reader;
   readonly unfinished: readonly BatchMark[];
   /** Where the tables began to read the log, in the partitions that retention had shortened by then. */
   readonly beginnings: Position;
@@ -74,6 +75,7 @@ export async function startEngine(parts: GenerationParts): Promise<Engine> {
     pipeline,
     runner,
     expiry,
+    reader: readerOf(sink, horizons),
     unfinished: marks.filter(({ number }) => number > start.batch),
     beginnings,
   };

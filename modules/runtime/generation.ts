@@ -4,8 +4,8 @@ import { type Provenance, provenanceIn } from "../dedup/mod.ts";
 import { distance, type Position } from "../ingestion/mod.ts";
 import { Unavailable } from "../links/mod.ts";
 import { fullNameOf, type SourceTableSpec, type TableSchema } from "../model/mod.ts";
-import type { Sink } from "../olap/mod.ts";
-import { Answers, type Plan } from "../query/mod.ts";
+import { Answers, type PlanRunner } from "../query/mod.ts";
+import type { Reader } from "../retention/mod.ts";
 import { type State, StateLost } from "../state/mod.ts";
 import { DEAD_LETTERS } from "./dead-letters.ts";
 import { type Engine, type GenerationParts, type Storage, startEngine } from "./engine.ts";
@@ -18,8 +18,6 @@ const RESTORE_PAUSE_MS = 500;
 /** How long a start waits for tables that may be hours behind their log. */
 const CATCH_UP_MS = 5000;
 
-export type Reader = Pick<Sink, "query" | "count" | "translate">;
-
 /** Storage to go on with, which is chosen while no batch runs. */
 interface Interlude {
   readonly choose: () => Promise<Storage>;
@@ -28,8 +26,6 @@ interface Interlude {
 
 /** One model's state and tables, kept level with a log. It closes its reader, store and sink when it stops. */
 export class Generation<Parts extends GenerationParts = GenerationParts> {
-  /** The tables without their expired rows, some of which the sink may still hold. */
-  readonly reader: Reader;
   readonly answers: Answers;
   /** Resolves after `close`, and rejects if a part fails. Either way the parts are closed by then. */
   readonly stopped: Promise<void>;
@@ -48,13 +44,11 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
   ) {
     const { model, zone, log, now } = parts;
     this.#engine = engine;
-    const narrow = (plan: Plan): Plan => this.pipeline.horizons.narrow(plan);
-    this.reader = {
-      query: (plan, signal) => parts.sink.query(narrow(plan), signal),
-      count: (plan, signal) => parts.sink.count(narrow(plan), signal),
-      translate: (plan, signal) => parts.sink.translate(narrow(plan), signal),
+    const tables: PlanRunner = {
+      query: (plan, signal) => this.reader.query(plan, signal),
+      count: (plan, signal) => this.reader.count(plan, signal),
     };
-    this.answers = new Answers(model, zone, this.reader, now);
+    this.answers = new Answers(model, zone, tables, now);
     // A failed release is tried again at the next.
     const release = async (): Promise<void> => {
       if (this.mayRelease) await log.release(this.#engine.checkpoints.saved).catch(() => {});
@@ -84,6 +78,11 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
 
   get runner(): Runner {
     return this.#engine.runner;
+  }
+
+  /** The model's tables are read through this, and never from the sink. */
+  get reader(): Reader {
+    return this.#engine.reader;
   }
 
   /** Whether expired rows or their state have yet to be freed. */

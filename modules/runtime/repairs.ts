@@ -110,7 +110,7 @@ export class Repairs {
   }
 
   /** Reads the oldest repair's next rows, once `delivered` says that the sink has every batch made so far. */
-  async search(sink: Pick<PlanRunner, "query">, delivered: Promise<void>, notices: Notices): Promise<void> {
+  async search(sink: PlanRunner, delivered: Promise<void>, notices: Notices): Promise<void> {
     const [repair] = this.#queue;
     const enricher = this.enrichers.find(({ table }) => table.name === repair?.table);
     if (!repair || !enricher) return;

@@ -1,7 +1,7 @@
 import { distance, type LogReader, type Position, type Run, sizeOf } from "../ingestion/mod.ts";
 import { type Links, Unavailable } from "../links/mod.ts";
 import type { BatchMark, Sink, TableChanges } from "../olap/mod.ts";
-import type { Plan } from "../query/mod.ts";
+import { readerOf } from "../retention/mod.ts";
 import type { Checkpoint, Checkpoints } from "./checkpoints.ts";
 import { Deliveries, type DeliveryListener, type Input } from "./deliveries.ts";
 import type { Expiry } from "./expiry.ts";
@@ -209,7 +209,7 @@ export class Runner {
   #beginRepair(): void {
     const { pipeline, sink, links, now } = this.parts;
     this.#searchBeganMs = now();
-    const reader = { query: (plan: Plan) => sink.query(pipeline.horizons.narrow(plan)) };
+    const reader = readerOf(sink, pipeline.horizons);
     this.#watch(pipeline.repairs.search(reader, this.#deliveries.all, links.notices), () =>
       this.#wake.resolve(),
     );

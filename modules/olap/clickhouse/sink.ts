@@ -103,7 +103,8 @@ export class ClickHouseSink implements Sink {
     });
   }
 
-  select({ sql, tables, zone }: SqlRequest, signal: AbortSignal): Promise<SqlAnswer> {
+  select(request: SqlRequest, signal: AbortSignal): Promise<SqlAnswer> {
+    const { sql, tables, zone } = request;
     const { server, layout } = this;
     const run = (statement: string) => server.answerUser(statement, layout.database, layout.timezone, signal);
     return server.attempt(async () => {
@@ -116,7 +117,7 @@ export class ClickHouseSink implements Sink {
       const read = tables.filter(({ name }) => names.delete(name));
       // The tree does not name WITH queries. What is left is one of those, or nothing, unless the database has it.
       for (const name of names.intersection(existing)) refuseTable(name, tables);
-      const result = textResult(await run(userSql(sql, read, layout)));
+      const result = textResult(await run(userSql(request, read, layout)));
       return sqlAnswer(
         result,
         read.map(({ name }) => name),

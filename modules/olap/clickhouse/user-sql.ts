@@ -2,8 +2,8 @@
 import type { ResponseJSON } from "@clickhouse/client";
 import type { AnswerType, TableSchema } from "../../model/mod.ts";
 import { quote } from "../sql/dialect.ts";
-import { limitedSql, refuseSql, refuseTable, type TextResult, wordsOf } from "../sql/user-sql.ts";
-import type { Layout } from "./layout.ts";
+import { limitedSql, refuseSql, refuseTable, retainedSql, type SqlRequest, type TextResult, wordsOf } from "../sql/user-sql.ts";
+import { type Layout, timeSql } from "./layout.ts";
 
 const NODES =
   wordsOf(`SelectWithUnionQuery SelectIntersectExceptQuery SelectQuery ExpressionList Subquery WithElement
@@ -57,14 +57,15 @@ export function namesRead(lines: readonly string[], tables: readonly TableSchema
 }
 
 /** The statement, in which the tables' names stand for this generation's rows. */
-export function userSql(sql: string, tables: readonly TableSchema[], layout: Layout): string {
+export function userSql(request: SqlRequest, tables: readonly TableSchema[], layout: Layout): string {
   const views = tables.map((table) => {
     const shown = Object.entries(table.columns).map(([name, { kind }]) =>
       kind === "hash" ? `toString(_rows.${quote(name)}) AS ${quote(name)}` : quote(name),
     );
-    return `${quote(table.name)} AS (SELECT ${shown.join(", ")} FROM (${layout.rowsSql(table)}) AS _rows)`;
+    const retained = retainedSql(table, request, "_rows", timeSql);
+    return `${quote(table.name)} AS (SELECT ${shown.join(", ")} FROM (${layout.rowsSql(table)}) AS _rows ${retained})`;
   });
-  return `${views.length > 0 ? `WITH ${views.join(", ")}` : ""} ${limitedSql(sql)}`;
+  return `${views.length > 0 ? `WITH ${views.join(", ")}` : ""} ${limitedSql(request.sql)}`;
 }
 
 export function textResult({ meta = [], data }: ResponseJSON<unknown[]>): TextResult {

@@ -126,7 +126,8 @@ export class DuckDbSink implements Sink {
     });
   }
 
-  async select({ sql, tables, zone }: SqlRequest, signal: AbortSignal): Promise<SqlAnswer> {
+  async select(request: SqlRequest, signal: AbortSignal): Promise<SqlAnswer> {
+    const { sql, tables, zone } = request;
     const run = async (statement: Statement): Promise<TextResult> => {
       const result = await this.#withTicket(signal, (ticket) =>
         unlessAborted(this.remote("selectTexts", [statement, zoneName(zone), ticket]), signal),
@@ -138,7 +139,7 @@ export class DuckDbSink implements Sink {
     };
     const parsing = `SELECT json_serialize_sql(${literal(sql)}, skip_null := true, skip_empty := true)`;
     const { rows } = await run({ sql: parsing, parameters: [], tables: [] });
-    const statement = userStatement(sql, new Inspection(String(rows[0]?.[0]), tables));
+    const statement = userStatement(request, new Inspection(String(rows[0]?.[0]), tables));
     return sqlAnswer(await run(statement), statement.tables, zone);
   }
 

@@ -2,6 +2,7 @@
 import { DAY_MS, parseTime, type Zone } from "../../calendar/mod.ts";
 import type { AnswerType, TableSchema, Value } from "../../model/mod.ts";
 import { type Answer, QueryError, suggest } from "../../query/mod.ts";
+import { quote } from "./dialect.ts";
 
 export const SQL_BYTES_MAX = 2 ** 16;
 export const SQL_ROWS_MAX = 100_000;
@@ -12,6 +13,8 @@ export interface SqlRequest {
   /** All that it may read. */
   readonly tables: readonly TableSchema[];
   readonly zone: Zone;
+  /** The time before which a table's rows are left out, or -Infinity. */
+  horizonOf(table: string): number;
 }
 
 export interface SqlAnswer extends Pick<Answer, "columns" | "rows"> {
@@ -28,6 +31,19 @@ export interface TextResult {
 /** On lines of its own, so that a comment at its end takes nothing else. One row too many shows that there are more. */
 export const limitedSql = (sql: string): string =>
   `SELECT * FROM (\n${sql.trimEnd().replace(/;$/, "")}\n) LIMIT ${SQL_ROWS_MAX + 1}`;
+
+/** The clause that leaves out a table's expired rows. `timeSql` writes a time as the database has it in that column. */
+export function retainedSql(
+  { name, time }: TableSchema,
+  { horizonOf }: SqlRequest,
+  rows: string,
+  timeSql: (timeMs: number) => string = String,
+): string {
+  const horizonMs = horizonOf(name);
+  if (time === null || horizonMs === -Infinity) return "";
+  const column = `${rows}.${quote(time)}`;
+  return `WHERE ${column} >= ${timeSql(horizonMs)} OR ${column} IS NULL`;
+}
 
 export const wordsOf = (words: string): ReadonlySet<string> => new Set(words.toLowerCase().split(/\s+/));
 

@@ -1,13 +1,13 @@
 import type { ColumnType, TableSchema } from "../../../model/mod.ts";
 import { decimalText } from "../../../query/mod.ts";
 import { quote } from "../../sql/dialect.ts";
-import { limitedSql } from "../../sql/user-sql.ts";
+import { limitedSql, retainedSql, type SqlRequest } from "../../sql/user-sql.ts";
 import { DuckDbDialect } from "../dialect.ts";
 import type { Statement } from "../protocol.ts";
 import type { Inspection } from "./inspection.ts";
 
 /** A user's SELECT, in which the tables' names stand for their rows in natural types. */
-export function userStatement(sql: string, inspection: Inspection): Statement {
+export function userStatement(request: SqlRequest, inspection: Inspection): Statement {
   const dialect = new DuckDbDialect();
   const define = (table: TableSchema): string => {
     // Each label costs a join, so one that cannot be used is left out.
@@ -22,10 +22,10 @@ export function userStatement(sql: string, inspection: Inspection): Statement {
       repeats ? `LEFT JOIN ${dialect.labels} l${at} ON l${at}.code = t.${quote(name)}` : "",
     );
     const rows = `SELECT ${selected.join(", ")} FROM ${dialect.relation(table)} t ${joins.join(" ")}`;
-    return `${quote(table.name)} AS NOT MATERIALIZED (${rows})`;
+    return `${quote(table.name)} AS NOT MATERIALIZED (${rows} ${retainedSql(table, request, "t")})`;
   };
   const views = Array.from(inspection.read, define);
-  return dialect.statement(`FROM (${views.length > 0 ? `WITH ${views.join(", ")}` : ""} ${limitedSql(sql)})`);
+  return dialect.statement(`FROM (${views.length > 0 ? `WITH ${views.join(", ")}` : ""} ${limitedSql(request.sql)})`);
 }
 
 function naturalSql(column: string, { kind, scale = 0 }: ColumnType): string {

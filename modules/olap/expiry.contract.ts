@@ -7,9 +7,20 @@ const HORIZON_MS = on("2024-03-10");
 export function expiryPromises(promise) {
   promise("where there is SQL, it leaves out expired rows that are still stored", async (sink) => {
     if (!sink.select) return;
-    await sink.write(mark(1), inserts([thing(1, { time: HORIZON_MS - 1 }), thing(2, { time: HORIZON_MS }), thing(3)]));
-    const request = { sql: "SELECT id FROM things ORDER BY id", tables: [THINGS], zone: plan().zone, horizonOf: () => HORIZON_MS };
-    expect((await sink.select(request, new AbortController().signal)).rows).toEqual([{ id: "2" }, { id: "3" }]);
+    await sink.write(
+      mark(1),
+      inserts([thing(1, { time: HORIZON_MS - 1 }), thing(2, { time: HORIZON_MS }), thing(3)]),
+    );
+    const request = {
+      sql: "SELECT id FROM things ORDER BY id",
+      tables: [THINGS],
+      zone: plan().zone,
+      horizonOf: () => HORIZON_MS,
+    };
+    expect((await sink.select(request, new AbortController().signal)).rows).toEqual([
+      { id: "2" },
+      { id: "3" },
+    ]);
   });
 
   promise(

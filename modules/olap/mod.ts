@@ -2,7 +2,7 @@
 export * from "./duckdb/sink.ts";
 export * from "./publishing-sink.ts";
 export * from "./sink.ts";
-export { SQL_BYTES_MAX } from "./sql/user-sql.ts";
+export { SQL_BYTES_MAX, type SqlAnswer, type SqlRequest } from "./sql/user-sql.ts";
 
 // A server's client takes time and memory to load, so each is loaded when it is asked for.
 export const loadClickHouse = () => import("./clickhouse/sink.ts");

@@ -13,7 +13,8 @@ export function readerOf(sink: Sink, horizons: Horizons): Reader {
     count: (plan, signal) => sink.count(horizons.narrow(plan), signal),
     scan: (plan, take, signal) => sink.scan(horizons.narrow(plan), take, signal),
     translate: (plan, signal) => sink.translate(horizons.narrow(plan), signal),
-    select: select && ((request, signal) => select({ ...request, horizonOf: (name) => horizons.of(name) }, signal)),
+    select:
+      select && ((request, signal) => select({ ...request, horizonOf: (name) => horizons.of(name) }, signal)),
     unmatched:
       unmatched &&
       (({ own, other, ...rest }, signal) =>

@@ -67,8 +67,14 @@ test("verdicts, SQL and exports lose a row at midnight, before it is freed", asy
   await using api = await openWarehouse(SHORT);
   await api.send("cdc", [insert("order_refund_info", { id: 1, user_id: 1, order_id: 1, create_time: NOON })]);
   const refunds = async () => (await api.get(`/v1/risk/users/1?date=${DAY}`)).evidence[0].count;
-  const selected = async () => (await (await api.post("/v1/sql", '{"sql": "FROM dwd_trade_refund"}')).json()).data.length;
-  const exported = async () => Number(Object.values(await (await api.post("/v1/query?format=ndjson", '{"measures": ["refunds.count"]}')).json()));
+  const selected = async () =>
+    (await (await api.post("/v1/sql", '{"sql": "FROM dwd_trade_refund"}')).json()).data.length;
+  const exported = async () =>
+    Number(
+      Object.values(
+        await (await api.post("/v1/query?format=ndjson", '{"measures": ["refunds.count"]}')).json(),
+      ),
+    );
   expect([await refunds(), await selected(), await exported()]).toEqual([1, 1, 1]);
   setSystemTime(ms("2024-03-10 00:00:00"));
   expect([await refunds(), await selected(), await exported()]).toEqual([0, 0, 0]);

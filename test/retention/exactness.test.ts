@@ -79,7 +79,10 @@ test.each(seeds(2))("the retained rows are those of plain SQL, with seed %d", as
     ]) {
       const fresh = times(source === "db" ? 30 : 6, () => make(nowMs)).flat();
       sent[source].push(...fresh);
-      const repeats = times(5, () => random.pick(sent[source]));
+      // Items move between bills, so one that is sent again from before the horizon could return to its earlier bill.
+      const repeats = times(5, () => random.pick(sent[source])).filter(
+        ({ table, ts }) => table !== "items" || 1000 * ts > nowMs - 2 * DAY_MS,
+      );
       const records = random.shuffle([...fresh, ...repeats]);
       await warehouse.send(source, records.slice(0, 15));
       if (records.length > 15) await warehouse.send(source, records.slice(15));

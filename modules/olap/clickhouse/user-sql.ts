@@ -2,7 +2,15 @@
 import type { ResponseJSON } from "@clickhouse/client";
 import type { AnswerType, TableSchema } from "../../model/mod.ts";
 import { quote } from "../sql/dialect.ts";
-import { limitedSql, refuseSql, refuseTable, retainedSql, type SqlRequest, type TextResult, wordsOf } from "../sql/user-sql.ts";
+import {
+  limitedSql,
+  refuseSql,
+  refuseTable,
+  retainedSql,
+  type SqlRequest,
+  type TextResult,
+  wordsOf,
+} from "../sql/user-sql.ts";
 import { type Layout, timeSql } from "./layout.ts";
 
 const NODES =

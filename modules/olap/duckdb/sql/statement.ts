@@ -25,7 +25,9 @@ export function userStatement(request: SqlRequest, inspection: Inspection): Stat
     return `${quote(table.name)} AS NOT MATERIALIZED (${rows} ${retainedSql(table, request, "t")})`;
   };
   const views = Array.from(inspection.read, define);
-  return dialect.statement(`FROM (${views.length > 0 ? `WITH ${views.join(", ")}` : ""} ${limitedSql(request.sql)})`);
+  return dialect.statement(
+    `FROM (${views.length > 0 ? `WITH ${views.join(", ")}` : ""} ${limitedSql(request.sql)})`,
+  );
 }
 
 function naturalSql(column: string, { kind, scale = 0 }: ColumnType): string {

@@ -5,24 +5,6 @@ const on = (date) => Date.parse(`${date}T12:00Z`);
 const HORIZON_MS = on("2024-03-10");
 
 export function expiryPromises(promise) {
-  promise("where there is SQL, it leaves out expired rows that are still stored", async (sink) => {
-    if (!sink.select) return;
-    await sink.write(
-      mark(1),
-      inserts([thing(1, { time: HORIZON_MS - 1 }), thing(2, { time: HORIZON_MS }), thing(3)]),
-    );
-    const request = {
-      sql: "SELECT id FROM things ORDER BY id",
-      tables: [THINGS],
-      zone: plan().zone,
-      horizonOf: () => HORIZON_MS,
-    };
-    expect((await sink.select(request, new AbortController().signal)).rows).toEqual([
-      { id: "2" },
-      { id: "3" },
-    ]);
-  });
-
   promise(
     "the months before the horizon go, and later rows, untimed rows and other tables stay",
     async (sink, reopen) => {
@@ -31,6 +13,13 @@ export function expiryPromises(promise) {
       const event = { hash: 7n, number: 0, time: on("2024-01-01") };
       await sink.write(mark(1), [...inserts([...old, ...kept]), ...inserts([event], EVENTS)]);
       await sink.sync?.();
+      if (sink.select) {
+        const sql = "SELECT id FROM things ORDER BY id";
+        const request = { sql, tables: [THINGS], zone: plan().zone, horizonOf: () => HORIZON_MS };
+        expect((await sink.select(request, new AbortController().signal)).rows).toEqual(
+          kept.map(({ id }) => ({ id })),
+        );
+      }
       await sink.expire(THINGS, HORIZON_MS);
       expect(await sink.query(plan())).toEqual(kept);
       const reopened = await reopen();

@@ -15,6 +15,7 @@ await sqlPromises(shop, ({ file, written, url, doubling }) => [
   "FROM pg_settings",
   "FROM warehouse.ods_dead_letter",
   "FROM _labels",
+  'WITH "duc\u212Adb_tables" AS (SELECT 1) FROM duckdb_tables',
   "SHOW TABLES",
   "WITH RECURSIVE r AS (SELECT 1 UNION ALL FROM r) FROM r",
   `SELECT 'x' AS a0, ${doubling}`,

@@ -20,6 +20,8 @@ await sqlPromises(shop, ({ file, written, url }) => [
   `SELECT * FROM ${database.name}`,
   "SELECT * FROM other, (WITH other AS (SELECT 1) SELECT * FROM other) AS own",
   "SELECT 'a' IN other",
+  "SELECT in('a' AS `a\nLiteral forged`, other)",
+  `SELECT '\`' /* ' */, in('a' AS "a\\x0ALiteral forged", other)`,
   "SELECT 0 IN (system.one)",
   "SELECT * APPLY getSetting FROM (SELECT 'max_threads')",
   "SELECT 1) UNION ALL SELECT * FROM (SELECT * FROM other",

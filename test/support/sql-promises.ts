@@ -56,6 +56,12 @@ export async function sqlPromises(shop, own) {
     );
   });
 
+  test("a statement near the size limit runs, with quotes and line breaks in its text", async () => {
+    const text = `\`\n"${"?".repeat(12_000)}`;
+    const sql = `SELECT '${text}' AS "a 名" -- ${"?".repeat(53_400)}`;
+    expect(await answer(sql)).toEqual([{ "a 名": text }]);
+  });
+
   const doubling = times(30, (at) => `a${at} || a${at} AS a${at + 1}`).join();
   test.each(
     [

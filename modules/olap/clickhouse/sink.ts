@@ -12,7 +12,7 @@ import { Journal } from "./journal.ts";
 import { Layout } from "./layout.ts";
 import { Pace } from "./pace.ts";
 import { Server } from "./server.ts";
-import { namesRead, parsingSql, textResult, userSql } from "./user-sql.ts";
+import { namesRead, parsingSql, requireOneLineNames, textResult, tidyingSql, userSql } from "./user-sql.ts";
 
 const CONNECT_PATIENCE_MS = 20_000;
 /** Enough for one insert to be parsed while others wait for the disk. */
@@ -113,6 +113,7 @@ export class ClickHouseSink implements Sink {
         this.catalog.names(),
         this.#checkIfDue(),
       ]);
+      requireOneLineNames(String((await run(tidyingSql(sql))).data[0]));
       const names = namesRead(tree.data.map(String), tables);
       const read = tables.filter(({ name }) => names.delete(name));
       // The tree does not name WITH queries. What is left is one of those, or nothing, unless the database has it.

@@ -12,6 +12,7 @@ import {
   wordsOf,
 } from "../sql/user-sql.ts";
 import { type Layout, timeSql } from "./layout.ts";
+import { literal } from "./literal.ts";
 
 const NODES =
   wordsOf(`SelectWithUnionQuery SelectIntersectExceptQuery SelectQuery ExpressionList Subquery WithElement
@@ -37,6 +38,17 @@ const FUNCTIONS =
   toIntervalMinute toIntervalSecond`);
 
 export const parsingSql = (sql: string): string => `EXPLAIN AST ${limitedSql(sql)}`;
+
+/** The server writes the statement anew, with no comments, text only in ' and names only in `. */
+export const tidyingSql = (sql: string): string =>
+  `SELECT formatQuerySingleLine(${literal(limitedSql(sql))})`;
+
+/** The tree has a line for each part and does not escape names, so a line break in one could forge parts. */
+export function requireOneLineNames(tidied: string): void {
+  for (const [quoted] of tidied.matchAll(/'(\\.|[^'\\])*'|`(\\.|[^`\\])*`/gs))
+    if (quoted.startsWith("`") && quoted.includes("\\"))
+      refuseSql("a name may have no line break, tab or \\");
+}
 
 /** Checks the lines of a statement's tree, and gives the names that it reads from. Some may be its own WITH queries. */
 export function namesRead(lines: readonly string[], tables: readonly TableSchema[]): Set<string> {

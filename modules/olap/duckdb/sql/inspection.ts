@@ -69,7 +69,8 @@ export class Inspection {
     for (const { key, value } of cte_map?.map ?? []) {
       const before = this.#reads;
       this.#query(value.query_node, scope);
-      scope.set(key.toLowerCase(), Math.max(1, this.#reads - before));
+      // DuckDB folds only ASCII, while here the Kelvin sign would become a k and stand for another table.
+      if (/^\w+$/.test(key)) scope.set(key.toLowerCase(), Math.max(1, this.#reads - before));
       this.#reads = before;
       if (value.aliases) this.#lightest = this.#heaviest;
     }

@@ -125,6 +125,11 @@ describe("once a token exists", () => {
     const remembered = basic(`me:${token}`);
     expect(await shop.status("/v1/tokens/reset", { ...remembered, ...ELSEWHERE }, "POST")).toBe(403);
     expect(await shop.status(APPLOG, { ...remembered, ...LINK })).toBe(403);
+    const overPlainHttp = { ...remembered, "User-Agent": "Mozilla/5.0" };
+    expect(await shop.status(APPLOG, overPlainHttp)).toBe(403);
+    expect(await shop.status(APPLOG, overPlainHttp, "HEAD")).toBe(403);
+    expect(await shop.status("/v1/meta", overPlainHttp)).toBe(200);
+    expect(await shop.status(APPLOG, { ...remembered, "User-Agent": "curl/8" })).toBe(200);
     expect(await shop.status("/v1/meta", { ...remembered, ...LINK })).toBe(200);
     expect(await shop.status("/v1/meta", { ...remembered, Origin: "https://localhost" })).toBe(200);
 

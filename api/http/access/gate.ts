@@ -4,7 +4,7 @@ import { cors } from "hono/cors";
 import { matchedRoutes } from "hono/route";
 import { type Endpoint, isOpen, type Operation, operationsAmong, operationsAt } from "../endpoint.ts";
 import { ApiError } from "../errors.ts";
-import { challengeFor, credentialOf, isDirect, isForeign } from "./sender.ts";
+import { challengeFor, credentialOf, isDirect, isForeign, isUntraceable } from "./sender.ts";
 import { type Caller, OWNER, type Tokens } from "./tokens.ts";
 
 declare module "hono" {
@@ -72,11 +72,11 @@ export class Gate {
 
     const { secret, isBasic } = credentialOf(req);
     // A browser remembers Basic, and adds it to whatever any page sends here.
-    if (isBasic && isForeign(req, writes))
+    if (isBasic && (isForeign(req, writes) || (writes && isUntraceable(req))))
       throw new ApiError(
         403,
         "forbidden",
-        "A page of another site must send its token as Bearer, not as Basic",
+        "This may come from another site's page, so send the token as Bearer, not as Basic",
       );
     const caller = this.tokens.holderOf(secret);
     if (!caller) {

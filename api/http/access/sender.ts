@@ -25,6 +25,12 @@ export function isForeign(req: HonoRequest, writes: boolean): boolean {
   return site?.endsWith("-site") === true && !isLink;
 }
 
+/** Over plain HTTP a browser does not say whose image or link a GET is. Every browser's name begins alike. */
+export function isUntraceable(req: HonoRequest): boolean {
+  const isTraced = req.header("Origin") ?? req.header("Sec-Fetch-Site");
+  return /^(GET|HEAD)$/.test(req.method) && !isTraced && /^Mozilla\//.test(req.header("User-Agent") ?? "");
+}
+
 /** A browser answers a Basic challenge with a prompt of its own, which a page's script does not want. */
 export function challengeFor(req: HonoRequest): string {
   const isScript =

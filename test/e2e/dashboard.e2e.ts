@@ -1,11 +1,12 @@
 import { afterAll, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { Redis } from "ioredis";
 import { RUNTIMES, startProcess } from "../support/process.ts";
 import { insert, line, order } from "../support/records.ts";
 import { scratchFolder } from "../support/warehouse.ts";
 import { launchBrowser, shows } from "./support/browser.ts";
-import { freePort } from "./support/services.ts";
+import { freePort, freshNamespace, privateService } from "./support/services.ts";
 
 const MARKUP = "<img src=x onerror=document.title='hacked'>";
 const FORMULA = "=1+1";
@@ -284,4 +285,37 @@ test("a model's own reports show, and so does a change of the model", async () =
     FRESHET_REBUILD: "manual",
   });
   await tab.page.getByText("these figures still follow the old one").waitFor();
+});
+
+test("banners tell of a failing check, a server that is down, and a rebuild", async () => {
+  const redis = await privateService("redis");
+  await using _server = { [Symbol.asyncDispose]: redis.stop };
+  const settings = {
+    FRESHET_MODEL: "test/e2e/support/impatient-model.ts",
+    FRESHET_REDIS_URL: redis.url,
+    FRESHET_NAMESPACE: freshNamespace(),
+    FRESHET_REBUILD: "manual",
+    FRESHET_PORT: `${await freePort()}`,
+  };
+  await using own = await start("banners", settings);
+  await own.send("db", [insert("visit", { id: 1 })]);
+  await using tab = await open(`${own.url}/`);
+  await shows(tab.page, "Quality checks that fail: Visits have cities");
+
+  const rebuild = () => fetch(`${own.url}/v1/rebuild`, { method: "POST" });
+  await redis.kill();
+  await shows(tab.page, "Interrupted");
+  await tab.page.getByText(/^Redis at .* is down/).waitFor();
+  await rebuild();
+  await tab.page.getByText("The rebuild has failed").waitFor();
+
+  await redis.start();
+  await shows(tab.page, "Live");
+  const client = new Redis(redis.url);
+  using _client = { [Symbol.dispose]: () => client.disconnect() };
+  await client.call("CLIENT", "PAUSE", 60_000, "WRITE");
+  await rebuild();
+  await tab.page.getByText("Rebuilding: ").waitFor();
+  await client.call("CLIENT", "UNPAUSE");
+  await tab.page.getByText(/rebuild/i).waitFor({ state: "detached" });
 });

@@ -18,6 +18,7 @@ interface HealthProps {
 function freshnessOf(status: Status | undefined): [tone: string, words: string] {
   if (lostAtMs.value !== null) return ["bad", t("Offline")];
   if (!status) return ["", t("Connecting")];
+  if (status.servers.some(({ state }) => state !== "up")) return ["bad", t("Interrupted")];
   const behindSeconds = status.lag_seconds + staleSeconds.value;
   if (behindSeconds >= BEHIND_SECONDS) return ["warn", t("{0} behind", duration(behindSeconds))];
   const writes = Object.values(status.tables).flatMap(({ written_at }) =>
@@ -54,9 +55,9 @@ export function Banners({ status }: HealthProps): VNode {
       )}
       {servers
         .filter(({ state }) => state !== "up")
-        .map(({ server, error = "" }) => (
+        .map(({ server, error }) => (
           <Notice key={server} tone="bad">
-            {t("{0} is not working: {1}", server, error)}
+            {error}
           </Notice>
         ))}
       {outdated && (
@@ -70,9 +71,7 @@ export function Banners({ status }: HealthProps): VNode {
           {t("Rebuilding: {0}", percent(done))} <Bar share={done} />
         </p>
       )}
-      {rebuild?.state === "failed" && (
-        <Notice tone="bad">{t("The rebuild failed: {0}", rebuild.error ?? "")}</Notice>
-      )}
+      {rebuild?.state === "failed" && <Notice tone="bad">{rebuild.error}</Notice>}
       {failing.length > 0 && route.value.page !== "pipeline" && (
         <Notice>
           <a href={linkTo("pipeline")}>

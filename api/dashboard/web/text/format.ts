@@ -12,6 +12,7 @@ export const titled = (name: string): string =>
   t(
     name
       .replaceAll(/[_-]+/g, " ")
+      .replace(/(?<=[a-z]{3})(?=\d\b)/, " ")
       .replace(/^./, (first) => first.toUpperCase())
       .replace(/\b(id|sku|spu|os|iso)(?=s?\b)/gi, (word) => word.toUpperCase()),
   );

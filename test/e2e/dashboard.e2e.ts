@@ -213,6 +213,7 @@ test("on Deno, an empty warehouse says what to send, and a lost connection shows
   await second.send("cdc", sale(1, 0.1));
   await shows(card("Ordered amount"), "20.00");
   expect(await page.getByText("Connection lost").count()).toBe(0);
+  await page.locator("canvas").first().waitFor();
 });
 
 test("another model gets its own home behind a path prefix, and asks for a token until it is revoked", async () => {

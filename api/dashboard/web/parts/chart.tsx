@@ -1,4 +1,5 @@
-import type { ECharts, EChartsOption, SeriesOption } from "echarts";
+// Not on demand, as a connection lost just then would leave a wall screen with blank charts.
+import { type ECharts, type EChartsOption, init, type SeriesOption } from "echarts";
 import { render, type VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { theme } from "../client/preferences.ts";
@@ -31,13 +32,13 @@ export function Chart(props: ChartProps): VNode {
   const [width, setWidth] = useState(0);
   useEffect(() => {
     const element = holder.current as HTMLDivElement;
-    const made = import("echarts").then(({ init }) => init(element));
+    const made = init(element);
     const sizes = new ResizeObserver(() => setWidth(element.clientWidth));
     sizes.observe(element);
-    made.then(setChart);
+    setChart(made);
     return () => {
       sizes.disconnect();
-      made.then((own) => own.dispose());
+      made.dispose();
     };
   }, []);
   useEffect(() => chart?.resize(), [width]);

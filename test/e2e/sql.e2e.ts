@@ -1,4 +1,4 @@
-import { afterAll } from "bun:test";
+import { afterAll, expect, test } from "bun:test";
 import { sqlPromises } from "../support/sql-promises.ts";
 import { openWarehouse } from "../support/warehouse.ts";
 import { scratchDatabase } from "./support/clickhouse.ts";
@@ -26,6 +26,14 @@ await sqlPromises(shop, ({ file, written, url }) => [
   "SELECT * APPLY getSetting FROM (SELECT 'max_threads')",
   "SELECT 1) UNION ALL SELECT * FROM (SELECT * FROM other",
 ]);
+
+test("the runaway statement has been stopped on the server too", async () => {
+  const running = `SELECT 1 FROM system.processes WHERE current_database = '${database.name}' AND NOT is_cancelled`;
+  let tries = 100;
+  while (tries-- > 0 && (await database.sql(running)).length > 0) await Bun.sleep(100);
+  expect(await database.sql(running)).toEqual([]);
+});
+
 afterAll(async () => {
   await shop[Symbol.asyncDispose]();
   await database.sql("DROP TABLE default.db");

@@ -1,4 +1,5 @@
 import type { Buffer } from "node:buffer";
+import { randomUUID } from "node:crypto";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import type { ClickHouseClient, ResponseJSON } from "@clickhouse/client";
@@ -76,10 +77,16 @@ export class Server {
     timezone: string,
     signal: AbortSignal,
   ): Promise<ResponseJSON<unknown[]>> {
+    const log_comment = randomUUID();
     try {
-      const settings = { ...USER_SQL_SETTINGS, database, session_timezone: timezone };
+      const settings = { ...USER_SQL_SETTINGS, database, session_timezone: timezone, log_comment };
       return await (await ask(this.#users, sql, "JSONCompact", signal, settings)).json<unknown[]>();
     } catch (error) {
+      // The server notices a closed connection only as it reads rows, which a runaway join has long finished.
+      if (signal.aborted)
+        this.run(
+          `KILL QUERY WHERE user = currentUser() AND Settings['log_comment'] = '${log_comment}'`,
+        ).catch(() => {});
       signal.throwIfAborted();
       throw mendable(error) ?? mistakeIn(error) ?? explain(error, this.name);
     }

@@ -94,3 +94,12 @@ test("the client shows why a request is refused", async () => {
   );
   await expect(clientOf("wrong").meta()).rejects.toThrow("token");
 });
+
+test("the client subscribes, and gets what it would load", async () => {
+  const first = Promise.withResolvers();
+  const subscription = client.subscribe(daily("orders.count"), {}, (error, result) =>
+    error ? first.reject(error) : first.resolve(result),
+  );
+  expect(seriesOf(await first.promise)).toEqual([[2, 0, 1]]);
+  await subscription.unsubscribe();
+});

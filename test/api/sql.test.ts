@@ -1,4 +1,5 @@
 import { afterAll, expect, test } from "bun:test";
+import { insert, order } from "../support/records.ts";
 import { sqlPromises } from "../support/sql-promises.ts";
 import { openWarehouse } from "../support/warehouse.ts";
 
@@ -37,3 +38,13 @@ test("DuckDB itself refuses files and settings, whatever gets past the check", a
   await expect(run("SELECT 1; SET enable_external_access = true")).rejects.toThrow("locked");
 });
 afterAll(() => shop[Symbol.asyncDispose]());
+
+test("a statement is stopped at the memory limit, and records still go in", async () => {
+  const tables = ["a", "b", "c", "d"];
+  const sum = tables.map((name) => `${name}.order_amount`).join(" + ");
+  const sql = `SELECT median(${sum}) FROM ${tables.map((name) => `dws_trade_order ${name}`).join()}`;
+  const { error } = await (await shop.post("/v1/sql", JSON.stringify({ sql }))).json();
+  expect(error.message).toContain("needs more memory");
+  await shop.send("cdc", [insert("order_info", order(2000))]);
+  await shop.freshet.warehouse.parts.sink.sync();
+});

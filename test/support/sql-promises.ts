@@ -1,7 +1,8 @@
-import { afterAll, expect, test } from "bun:test";
+import { afterAll, expect, spyOn, test } from "bun:test";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { QUERY_TIMEOUT_MS } from "../../modules/query/mod.ts";
 import { times } from "../exactness/random.ts";
 import { insert, line, order } from "./records.ts";
 import { scratchFolder } from "./warehouse.ts";
@@ -89,12 +90,22 @@ export async function sqlPromises(shop, own) {
     expect(await answer(`SELECT t0.order_id FROM ${product(2)}`)).toMatchObject({ code: "result_too_large" });
   });
 
+  const runaway = `SELECT max(length(${times(5, (at) => `t${at}.order_id`).join(" || ")})) FROM ${product(5)}`;
+  test("a runaway statement is stopped at the time limit", async () => {
+    const later = globalThis.setTimeout;
+    const hastened = spyOn(globalThis, "setTimeout").mockImplementation((work, delayMs, ...rest) =>
+      later(work, delayMs === QUERY_TIMEOUT_MS ? 300 : delayMs, ...rest),
+    );
+    const stopped = await answer(runaway).finally(() => hastened.mockRestore());
+    expect(stopped).toMatchObject({ code: "query_timeout" });
+    expect(await answer("SELECT 1 AS n")).toEqual([{ n: 1 }]);
+  });
+
   test("a runaway statement does not hold up ingestion, and ends when its caller leaves", async () => {
     const leave = new AbortController();
-    const sql = `SELECT max(length(${times(5, (at) => `t${at}.order_id`).join(" || ")})) FROM ${product(5)}`;
     const running = shop.freshet.app.request("/v1/sql", {
       method: "POST",
-      body: JSON.stringify({ sql }),
+      body: JSON.stringify({ sql: runaway }),
       signal: leave.signal,
     });
     await setTimeout(200);

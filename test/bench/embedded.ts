@@ -5,6 +5,7 @@ import { measureBareLoop } from "./bare-loop.ts";
 import { measureFreshness } from "./freshness.ts";
 import { benchmarkShop } from "./input.ts";
 import { metric, peakMemoryBytes, show } from "./measure.ts";
+import { measurePeers, totalsOf } from "./peers/compare.ts";
 import { measureThroughput, prepareInput } from "./throughput.ts";
 
 export async function measureEmbedded(options) {
@@ -20,6 +21,7 @@ export async function measureEmbedded(options) {
   await using server = await start();
   const rate = await measureThroughput(server, input);
   show("throughput, as a share of the bare loop's", `${Math.round((100 * rate) / bareRate)}%`);
+  const totals = await totalsOf(server);
   await measureAnswers(server);
   await measureFreshness(server, shop, options);
   show("peak memory, after all of these", `${Math.round((await peakMemoryBytes(server)) / 1e6)} MB`);
@@ -37,4 +39,7 @@ export async function measureEmbedded(options) {
     "idle",
     `${(10 * ((await metric(recovered, "process_cpu_seconds_total")) - cpuBefore)).toFixed(1)}% of a core`,
   );
+
+  await recovered.stop();
+  if (options.peers.length > 0) await measurePeers(options.peers, input, { rate, totals });
 }

@@ -1,8 +1,15 @@
 import { cpus } from "node:os";
-import { program } from "commander";
+import { InvalidArgumentError, program } from "commander";
 import { measureEmbedded } from "./embedded.ts";
 import { show } from "./measure.ts";
+import { PEERS } from "./peers/compare.ts";
 import { measureStack } from "./stack.ts";
+
+function peerNames(list) {
+  const names = list === "none" ? [] : list.split(",");
+  if (names.every((name) => Object.hasOwn(PEERS, name))) return names;
+  throw new InvalidArgumentError(`Choose among ${Object.keys(PEERS).join(", ")}, or none.`);
+}
 
 const options = program
   .option(
@@ -10,6 +17,7 @@ const options = program
     "duckdb runs on the embedded parts, the others with Kafka and Redis",
     "duckdb,clickhouse,elasticsearch",
   )
+  .option("--peers <names>", "engines to run on the input of duckdb, or none", peerNames, Object.keys(PEERS))
   .option("--records <n>", "records in the bulk load, and a tenth for Elasticsearch", Number, 3_000_000)
   .option("--days <n>", "days that they span", Number, 3)
   .option("--devices <n>", "devices in use", Number, 200_000)

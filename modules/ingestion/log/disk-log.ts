@@ -16,8 +16,8 @@ export interface DiskLogOptions {
 const SEGMENT_BYTES_MAX = 16 * 2 ** 20;
 /** Retention removes whole segments, so a quiet log must not stay in one. */
 const SEGMENT_AGE_MAX_MS = 3_600_000;
-/** Past this, unread entries are read back from disk. */
-const UNREAD_BYTES_MAX = 128 * 2 ** 20;
+/** Past this, unread entries are read back from disk. The intake keeps well below it, unless the tables stand still. */
+const UNREAD_BYTES_MAX = 16 * 2 ** 20;
 
 interface Pending {
   readonly entry: Entry;
@@ -29,8 +29,6 @@ export class DiskLog implements Log {
   /** Entries by offset, from their append until they are read. The reader gets the very objects appended. */
   readonly #unread = new Map<number, Entry>();
   #unreadBytes = 0;
-  /** Tables that stand still read nothing, and nothing is kept for them. */
-  #isRead = false;
   readonly #cursor: Cursor;
   readonly #followers: Followers;
   #group: { readonly pending: Pending[]; readonly written: Promise<Position> } | null = null;
@@ -71,7 +69,6 @@ export class DiskLog implements Log {
 
   read(from: Position, limits: ReadLimits): Promise<Run> {
     const start = from[PARTITION] ?? 0;
-    this.#isRead = true;
     // After a rebuild the reader goes on from where a follower came to.
     for (const offset of this.#unread.keys()) {
       if (offset >= start) break;
@@ -136,7 +133,7 @@ export class DiskLog implements Log {
     }
     await this.segments.append(Buffer.concat(frames), end);
     for (const [offset, entry] of placed) {
-      if (!this.#isRead || this.#unreadBytes >= UNREAD_BYTES_MAX) break;
+      if (this.#unreadBytes >= UNREAD_BYTES_MAX) break;
       this.#unread.set(offset, entry);
       this.#unreadBytes += sizeOf(entry);
     }

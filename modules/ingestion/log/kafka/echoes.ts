@@ -4,8 +4,8 @@ import type { Producer } from "./client/producer.ts";
 import type { Span } from "./client/queue.ts";
 import type { Cursor } from "./cursor.ts";
 
-/** Past this, entries are read back from Kafka. */
-const CHARS_MAX = 128 * 2 ** 20;
+/** Past this, entries are read back from Kafka. The intake keeps well below it, unless the tables stand still. */
+const CHARS_MAX = 16 * 2 ** 20;
 
 interface Echo {
   readonly entry: Entry;

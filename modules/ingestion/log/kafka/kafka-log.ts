@@ -57,10 +57,7 @@ export class KafkaLog extends KafkaReader implements Log {
         if (partition) partition.knownEnd = Math.max(partition.knownEnd, span.end);
       }
       if (spans.length > 0)
-        this.echoes.add(
-          isInOrder && this.isRead ? entry : null,
-          new Map(spans.map((span) => [catalog.keyOf(span), span])),
-        );
+        this.echoes.add(isInOrder ? entry : null, new Map(spans.map((span) => [catalog.keyOf(span), span])));
       return position;
     } finally {
       this.echoes.underWay--;

@@ -7,8 +7,6 @@ import { Prefetcher } from "./prefetcher.ts";
 
 /** Reads the topics from whatever position it is given. It goes by no group, and commits nothing. */
 export class KafkaReader implements LogReader {
-  /** Tables that stand still read nothing, and nothing is kept for them. */
-  protected isRead = false;
   readonly #listeners = new Set<() => void>();
   readonly #audit: Audit;
   readonly #prefetcher: Prefetcher;
@@ -35,7 +33,6 @@ export class KafkaReader implements LogReader {
 
   async read(from: Position, { bytesMax, until, whole = false }: ReadLimits): Promise<Run> {
     const { cursors } = this;
-    this.isRead = true;
     if (cursors.standAt(from, until)) this.#audit.isInDoubt = true;
     const entries: Entry[] = [];
     for (let chars = 0; ; ) {

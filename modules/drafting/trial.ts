@@ -54,7 +54,7 @@ export class Trial {
           // Of a cell that it refused, the file's reader knows more.
           const reason = `${problem?.startsWith(`${column.from} is `) ? problem : read} (${place})`;
           const misfit = misfits.getOrInsert(column, { reason, count: 0, lacksPlaces: false });
-          misfit.lacksPlaces ||= /^-?\d+\.\d+$/.test(String(row?.[column.from]));
+          misfit.lacksPlaces ||= /^"?-?\d+\.\d+"?$/.test(JSON.stringify(row?.[column.from]));
           if (++misfit.count <= straysMax(column)) continue;
           readers.delete(column);
           fitting = this.#reader([...readers.keys()]);

@@ -13,6 +13,7 @@ export class Zone implements Calendar {
   readonly timezone: string;
   /** Null for a day on which the offset changes. */
   readonly #offsets = new Map<number, number | null>();
+  readonly #numerals = new Map<number, number>();
   readonly #periods: OffsetPeriod[] = [];
 
   /** Throws a RangeError for a name that is not in the IANA database. */
@@ -59,11 +60,9 @@ export class Zone implements Calendar {
   }
 
   yearsBetween(fromDay: number, toDay: number): number {
-    const numeral = (day: number): number => {
-      const date = new Date(day * DAY_MS);
-      return date.getUTCFullYear() * 10_000 + date.getUTCMonth() * 100 + date.getUTCDate();
-    };
-    return Math.floor((numeral(toDay) - numeral(fromDay)) / 10_000);
+    if (this.#numerals.size >= CACHED_DAYS_MAX) this.#numerals.clear();
+    const from = this.#numerals.getOrInsertComputed(fromDay, numeralOf);
+    return Math.floor((this.#numerals.getOrInsertComputed(toDay, numeralOf) - from) / 10_000);
   }
 
   /** ISO 8601 with this zone's offset, and with milliseconds only where there are any. */
@@ -85,4 +84,10 @@ export class Zone implements Calendar {
     this.#offsets.set(day, steady);
     return steady;
   }
+}
+
+/** A day as a number in which the year, the month and the day have places of their own. */
+function numeralOf(day: number): number {
+  const date = new Date(day * DAY_MS);
+  return date.getUTCFullYear() * 10_000 + date.getUTCMonth() * 100 + date.getUTCDate();
 }

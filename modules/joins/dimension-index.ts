@@ -9,6 +9,7 @@ import {
   keyOf,
   listPacking,
   orderBy,
+  type Packing,
   type RowOrder,
   rowPacking,
 } from "../rows/mod.ts";
@@ -29,6 +30,9 @@ export interface Revision {
   readonly after: readonly Row[];
 }
 
+/** Enough for the products of most shops to stay unpacked. */
+const HOT_VALUES = 16_384;
+
 const NONE: Candidates = { rows: [], always: undefined, missedSinceMs: null };
 
 export class DimensionIndex {
@@ -44,13 +48,14 @@ export class DimensionIndex {
     state: State,
   ) {
     const rows = listPacking(rowPacking(Object.keys(dimension.columns)));
-    this.#values = state.space(DimensionIndex.nameOf(dimension, matching), {
+    const packing: Packing<Candidates> = {
       pack: (candidates) => candidates.missedSinceMs ?? rows.pack(candidates.rows as Row[]),
       unpack: (packed) =>
         typeof packed === "number"
           ? { ...NONE, missedSinceMs: packed }
           : this.#candidates(rows.unpack(packed)),
-    });
+    };
+    this.#values = state.space(DimensionIndex.nameOf(dimension, matching), packing, HOT_VALUES);
     this.#valuesOf = matching.map((column) => keyOf([column]));
     this.#ownKey = keyOf(dimension.key);
     this.#keyOrder = orderBy(dimension.columns, dimension.key);

@@ -45,10 +45,11 @@ export class State {
     return this.#spaces.reduce((count, space) => count + space.changeCount, 0);
   }
 
-  space<T>(name: string, packing: Packing<T>): Space<T> {
+  /** Where the same keys are read again and again, a larger `cellsPerRound` keeps them unpacked. */
+  space<T>(name: string, packing: Packing<T>, cellsPerRound = 1): Space<T> {
     if (this.#spaces.some((space) => space.name === name))
       throw new Error(`The state space ${name} is taken`);
-    const space = new Space(name, packing, this.store, this.root.greatestKeys[name] ?? null);
+    const space = new Space(name, packing, this.store, this.root.greatestKeys[name] ?? null, cellsPerRound);
     this.#spaces.push(space);
     return space;
   }

@@ -9,6 +9,8 @@ export interface Moment {
   readonly completeMs: number;
   /** Differs whenever the check's tables may. */
   readonly version: string;
+  /** No table of the check has more. */
+  readonly rowsMax: number;
 }
 
 export interface Finding {

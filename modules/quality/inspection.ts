@@ -116,8 +116,10 @@ export class Inspection {
   }
 
   get #moment(): Moment {
-    const nowMs = this.warehouse.now();
-    return { nowMs, completeMs: nowMs - this.warehouse.lagMs(this.check.tables), version: this.#version };
+    const { check, warehouse } = this;
+    const nowMs = warehouse.now();
+    const rowsMax = Math.max(...check.tables.map(warehouse.rowsWritten));
+    return { nowMs, completeMs: nowMs - warehouse.lagMs(check.tables), version: this.#version, rowsMax };
   }
 
   get #version(): string {

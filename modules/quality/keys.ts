@@ -5,8 +5,8 @@ import { Offenders, offends } from "./offenders.ts";
 import { PAGE_KEYS, type Piece, type Reader, Totals } from "./totals.ts";
 import { Touched } from "./touched.ts";
 
-/** Of the first sweep: enough for all of a small warehouse, while a large one stays idle after a start. */
-const FIRST_LOOK_TURNS = 2;
+/** The first sweep begins in a hurry only on small tables. On large ones that would hold up every query after a start. */
+const FIRST_LOOK = { turns: 2, rowsMax: 500_000 };
 
 interface Walk {
   /** The suspects of one page at a time. The last page is the value that it returns. */
@@ -53,7 +53,8 @@ export class KeyExaminer implements Examiner {
   }
 
   pace(moment: Moment): Pace | null {
-    if (!this.#swept && this.#sweepTurns < FIRST_LOOK_TURNS) return "overdue";
+    if (moment.rowsMax > FIRST_LOOK.rowsMax) this.#glanced ??= moment;
+    else if (!this.#swept && this.#sweepTurns < FIRST_LOOK.turns) return "overdue";
     return this.#swept?.version === moment.version ? null : (this.#glancePace(moment) ?? "routine");
   }
 

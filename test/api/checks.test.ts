@@ -251,6 +251,21 @@ test("a costly sweep is paid off before the next, holds no glance back, and ends
   expect(await queriesIn(10_000)).toBe(2);
 });
 
+test("a large table gets no hurried first look, and its changes are still glanced at", async () => {
+  await using erp = await openWarehouse({}, example);
+  const check = watch(erp, "items_have_invoices");
+  const rowsWritten = (table) => 1e7 + check.inspected.rowsWritten(table);
+  const inspection = new Inspection(
+    byName(example.checks).items_have_invoices,
+    { ...check.inspected, rowsWritten },
+    new AbortController().signal,
+  );
+  expect(inspection.pace()).toBe("routine");
+  await erp.send("erp", [insert("item", item(1, 7))]);
+  check.seconds = 15;
+  expect(inspection.pace()).toBe("prompt");
+});
+
 test("a check with no time left still gets its first look, and a turn within 40 s of the last", async () => {
   await using erp = await openWarehouse({}, example);
   const check = watch(erp, "invoices_arrive");

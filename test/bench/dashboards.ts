@@ -5,15 +5,14 @@ import { join } from "node:path";
 import { Command } from "commander";
 import { todayPaths, USUAL_CHOICES } from "../../api/dashboard/web/today/paths.ts";
 import { simulateShop } from "../../modules/commerce/mod.ts";
-import { startProcess } from "../support/process.ts";
+import { RUNTIMES, startProcess } from "../support/process.ts";
 import { scratchFolder } from "../support/warehouse.ts";
 import { nextBodies, START_MS } from "./input.ts";
-import { deliver, metric, show, timed } from "./measure.ts";
+import { deliver, show, timed } from "./measure.ts";
 
 const SENDERS = 4;
 const RECORDS_PER_BODY = 10_000;
-/** Whether viewers are open in each round. Mirrored, so that the warehouse's growth favours neither. */
-const ROUNDS = [false, true, true, false, true, false, false, true];
+const WARM_UP_RECORDS = 200_000;
 
 /**
  * Opens viewers of the Today page as it was at `minute`, such as 2026-03-02T12:00, and resolves once each has every answer.
@@ -65,45 +64,44 @@ export async function openDashboards(url, count, minute) {
   };
 }
 
-/** Adds a day of records to the warehouse at full speed, in rounds with and without viewers of that day. */
-export async function measureDashboards(server, { viewers, records }) {
+/**
+ * Sends the same day of records to two copies of a stopped warehouse at once, of which one has viewers of that day.
+ * Each has a core to itself. Taking turns would not do: a machine's speed drifts by more than the viewers cost.
+ */
+export async function measureDashboards(dataDir, { viewers, records }) {
+  await using held = new AsyncDisposableStack();
+  const start = async (core) => {
+    const folder = join(held.use(scratchFolder()).path, "data");
+    if (dataDir) cpSync(dataDir, folder, { recursive: true });
+    const runtime = ["taskset", "--cpu-list", `${core}`, ...RUNTIMES.bun];
+    return held.use(await startProcess({ FRESHET_DATA_DIR: folder }, { runtime }));
+  };
+  const servers = [await start(0), await start(1)];
+  const [watched] = servers;
   const newest = async () =>
-    Object.values((await server.get("/v1/status")).watermarks)
+    Object.values((await watched.get("/v1/status")).watermarks)
       .sort()
       .at(-1);
-  const startMs = Date.parse(await newest()) || START_MS;
-  const recordsPerDay = records * (ROUNDS.length + 1);
   const shop = simulateShop({
     seed: 99,
-    startMs,
-    recordsPerDay,
-    // Their snapshot is dearer than other records, so it must fit in the round that is not measured.
-    users: Math.ceil(records / 10),
-    devices: Math.ceil(records / 5),
-    skus: Math.ceil(records / 100),
+    startMs: Date.parse(await newest()) || START_MS,
+    recordsPerDay: WARM_UP_RECORDS + records,
+    users: 100_000,
+    devices: 200_000,
+    skus: 10_000,
     displaysPerPage: 1,
   });
-  const totals = {
-    with: { ms: 0, cpuSeconds: 0, updates: 0 },
-    without: { ms: 0, cpuSeconds: 0, updates: 0 },
-  };
-  await load(server, bodiesOf(shop, records));
-  for (const isWatched of ROUNDS) {
-    const bodies = bodiesOf(shop, records);
-    const total = isWatched ? totals.with : totals.without;
-    const open = isWatched && (await openDashboards(server.url, viewers, (await newest()).slice(0, 16)));
-    total.cpuSeconds -= await metric(server, "process_cpu_seconds_total");
-    total.ms += await timed(() => load(server, bodies));
-    total.cpuSeconds += await metric(server, "process_cpu_seconds_total");
-    if (open) total.updates += await open.close();
-  }
-  const sent = (records * ROUNDS.length) / 2;
-  for (const [name, { ms, cpuSeconds }] of Object.entries(totals)) {
-    const cpu = `${((cpuSeconds * 1e6) / sent).toFixed(1)} µs of CPU each`;
-    show(`${name} ${viewers} dashboards`, `${Math.round(sent / (ms / 1000))} records/s, ${cpu}`);
-  }
-  show("  their cost to ingestion", `${(100 * (1 - totals.without.ms / totals.with.ms)).toFixed(1)}%`);
-  show("  updates that each got", `${(totals.with.updates / (totals.with.ms / 1000)).toFixed(1)} a second`);
+  const [warmUp, bodies] = [bodiesOf(shop, WARM_UP_RECORDS), bodiesOf(shop, records)];
+  await Promise.all(servers.map((server) => load(server, warmUp)));
+
+  const open = await openDashboards(watched.url, viewers, (await newest()).slice(0, 16));
+  const [withMs, withoutMs] = await Promise.all(servers.map((server) => timed(() => load(server, bodies))));
+  const updates = await open.close();
+  const rate = (ms) => `${Math.round(records / (ms / 1000))} records/s on one core`;
+  show(`with ${viewers} dashboards`, rate(withMs));
+  show("with none", rate(withoutMs));
+  show("  their cost to ingestion", `${(100 * (1 - withoutMs / withMs)).toFixed(1)}%`);
+  show("  updates that each got", `${(updates / (withMs / 1000)).toFixed(1)} a second`);
 }
 
 function bodiesOf(shop, records) {
@@ -128,12 +126,8 @@ if (import.meta.main) {
   const options = new Command()
     .option("--data-dir <folder>", "measure on a copy of this stopped warehouse, not on an empty one")
     .option("--viewers <n>", "open dashboards; 0 shows the noise", Number, 100)
-    .option("--records <n>", `records in each of ${ROUNDS.length} rounds`, Number, 1_000_000)
+    .option("--records <n>", "records to send", Number, 1_500_000)
     .parse()
     .opts();
-  using scratch = scratchFolder();
-  const folder = join(scratch.path, "data");
-  if (options.dataDir) cpSync(options.dataDir, folder, { recursive: true });
-  await using server = await startProcess({ FRESHET_DATA_DIR: folder });
-  await measureDashboards(server, options);
+  await measureDashboards(options.dataDir, options);
 }

@@ -13,7 +13,7 @@ import { measureRisk } from "./risk.ts";
 const options = program
   .option("--lines <n>", "order lines, at 2.5 an order", Number, 10_000_000)
   .option("--days <n>", "days that they span", Number, 30)
-  .option("--records <n>", "records in each round with or without dashboards", Number, 400_000)
+  .option("--records <n>", "records to send with and without dashboards, or 0", Number, 1_500_000)
   .option("--data-dir <folder>", "keep the warehouse there, and load it only if it is empty")
   .parse()
   .opts();
@@ -96,7 +96,8 @@ async function load(server) {
 }
 
 using scratch = scratchFolder();
-await using server = await startProcess({ FRESHET_DATA_DIR: options.dataDir ?? scratch.path });
+const { dataDir = scratch.path, records } = options;
+await using server = await startProcess({ FRESHET_DATA_DIR: dataDir });
 const countLines = async () => (await server.rows("order_lines", ["count"]))[0][0];
 if ((await countLines()) === 0) {
   show(`loading ${options.lines} order lines`, `${Math.round((await timed(() => load(server))) / 1000)} s`);
@@ -104,6 +105,6 @@ if ((await countLines()) === 0) {
 }
 await measureRisk(server.url);
 await measureAnswers(server);
-if (options.records > 0) await measureDashboards(server, { viewers: 100, records: options.records });
 show("peak memory", `${Math.round((await peakMemoryBytes(server)) / 1e6)} MB`);
 await server.stop();
+if (records > 0) await measureDashboards(dataDir, { viewers: 100, records });

@@ -9,7 +9,6 @@ import {
   keyOf,
   listPacking,
   orderBy,
-  type Packing,
   type RowOrder,
   rowPacking,
 } from "../rows/mod.ts";
@@ -30,9 +29,6 @@ export interface Revision {
   readonly after: readonly Row[];
 }
 
-/** Enough for the products of most shops to stay unpacked. */
-const HOT_VALUES = 16_384;
-
 const NONE: Candidates = { rows: [], always: undefined, missedSinceMs: null };
 
 export class DimensionIndex {
@@ -48,14 +44,13 @@ export class DimensionIndex {
     state: State,
   ) {
     const rows = listPacking(rowPacking(Object.keys(dimension.columns)));
-    const packing: Packing<Candidates> = {
+    this.#values = state.space(DimensionIndex.nameOf(dimension, matching), {
       pack: (candidates) => candidates.missedSinceMs ?? rows.pack(candidates.rows as Row[]),
       unpack: (packed) =>
         typeof packed === "number"
           ? { ...NONE, missedSinceMs: packed }
           : this.#candidates(rows.unpack(packed)),
-    };
-    this.#values = state.space(DimensionIndex.nameOf(dimension, matching), packing, HOT_VALUES);
+    });
     this.#valuesOf = matching.map((column) => keyOf([column]));
     this.#ownKey = keyOf(dimension.key);
     this.#keyOrder = orderBy(dimension.columns, dimension.key);

@@ -14,7 +14,7 @@ export class Cell<T> {
 }
 
 /**
- * The keys of one operator. Those of its last two rounds, usually a batch each, are open, as objects. Others are packed, in a young
+ * The keys of one operator. Those of its last two batches are open, as objects. Others are packed, in a young
  * map and an old one, or else only in the store. Values pack to arrays and scalars, but not to null.
  */
 export class Space<T> {
@@ -31,7 +31,6 @@ export class Space<T> {
     private readonly packing: Packing<T>,
     private readonly store: StateStore,
     greatestStored: string | null,
-    private readonly cellsPerRound: number,
   ) {
     this.#greatestCold = greatestStored;
   }
@@ -67,9 +66,9 @@ export class Space<T> {
     cell.due = "saving";
   }
 
-  /** Call between batches. Once a round has enough cells, closes those of the round before that it did not use. */
+  /** Call between batches. If this space took part in the last, closes the cells that did not. */
   endRound(): void {
-    if (this.#open.size < this.cellsPerRound) return;
+    if (this.#open.size === 0) return;
     for (const cell of this.#openBefore.values()) if (cell.round !== this.#round) this.#pack(cell);
     [this.#openBefore, this.#open] = [this.#open, new Map()];
     this.#round++;

@@ -45,11 +45,10 @@ export class State {
     return this.#spaces.reduce((count, space) => count + space.changeCount, 0);
   }
 
-  /** Where the same keys are read again and again, a larger `cellsPerRound` keeps them unpacked. */
-  space<T>(name: string, packing: Packing<T>, cellsPerRound = 1): Space<T> {
+  space<T>(name: string, packing: Packing<T>): Space<T> {
     if (this.#spaces.some((space) => space.name === name))
       throw new Error(`The state space ${name} is taken`);
-    const space = new Space(name, packing, this.store, this.root.greatestKeys[name] ?? null, cellsPerRound);
+    const space = new Space(name, packing, this.store, this.root.greatestKeys[name] ?? null);
     this.#spaces.push(space);
     return space;
   }

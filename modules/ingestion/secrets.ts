@@ -1,11 +1,11 @@
 import type { SourceSpec } from "../model/mod.ts";
 import { isObject, type JsonObject } from "./json.ts";
+import { perName } from "./per-name.ts";
 
 /** Stands in a masked text for what was taken out. */
 export const REMOVED = '"(removed)"';
 
-/** Senders choose the names of tables and columns, so only this many, and only short ones, are remembered. */
-const REMEMBERED = { namesMax: 2000, lengthMax: 64 };
+const REMEMBERED_LENGTH_MAX = 64;
 
 /** Null where there are no secrets. */
 type IsSecret = ((column: string) => boolean) | null;
@@ -27,11 +27,14 @@ export class Secrets {
     const testWith = (own: readonly string[]): IsSecret =>
       tests.getOrInsertComputed(JSON.stringify(own), () => {
         const columns = new Set([...everywhere, ...own]);
-        return columns.size === 0 ? null : remembering((column) => columns.has(column.toLowerCase()));
+        return columns.size === 0
+          ? null
+          : perName((column) => columns.has(column.toLowerCase()), REMEMBERED_LENGTH_MAX);
       });
     this.#everywhere = testWith([]);
-    this.#of = remembering((table) =>
-      testWith(qualified.flatMap(({ tables, column }) => (tables.test(table) ? column : []))),
+    this.#of = perName(
+      (table) => testWith(qualified.flatMap(({ tables, column }) => (tables.test(table) ? column : []))),
+      REMEMBERED_LENGTH_MAX,
     );
   }
 
@@ -59,17 +62,6 @@ export class Secrets {
     for (const image of [data, old, before, after]) removed = removeColumns(image, secrets) || removed;
     return removed;
   }
-}
-
-function remembering<T>(workOut: (name: string) => T): (name: string) => T {
-  const known = new Map<string, T>();
-  return (name) => {
-    const remembered = known.get(name);
-    if (remembered !== undefined) return remembered;
-    const result = workOut(name);
-    if (known.size < REMEMBERED.namesMax && name.length <= REMEMBERED.lengthMax) known.set(name, result);
-    return result;
-  };
 }
 
 /**

@@ -1,7 +1,7 @@
 import { type ColumnType, pathsOf, type SourceSpec, type SourceTableSpec } from "../../model/mod.ts";
+import { perName } from "../per-name.ts";
 import { Secrets } from "../secrets.ts";
 
-const NAMES_KEPT = 2000;
 /** Every row repeats the names, as JSON. */
 export const NAME_LENGTH_MAX = 128;
 
@@ -47,23 +47,13 @@ export function fieldName(written: string): string {
 /** What every spelling of a name has in common. */
 export const lettersOf = (name: string): string => fieldName(name).replaceAll("_", "") || name;
 
-/** For what is asked of each name in each row. Senders choose the names, so only so many are kept. */
-export function perName<T extends string | null>(find: (name: string) => T): (name: string) => T {
-  const known = new Map<string, T>();
-  return (name) => {
-    let found = known.get(name);
-    if (found !== undefined) return found;
-    found = find(name);
-    if (known.size < NAMES_KEPT && name.length <= NAME_LENGTH_MAX) known.set(name, found);
-    return found;
-  };
-}
-
 /** Gives a function that finds which of these names is meant, whatever its case, spaces and punctuation. */
 export function nameFinder(known: readonly string[]): (written: string) => string | null {
   const byLetters = new Map(known.toReversed().map((name) => [lettersOf(name), name]));
-  return perName((written) =>
-    known.includes(written.trim()) ? written.trim() : (byLetters.get(lettersOf(written)) ?? null),
+  return perName(
+    (written) =>
+      known.includes(written.trim()) ? written.trim() : (byLetters.get(lettersOf(written)) ?? null),
+    NAME_LENGTH_MAX,
   );
 }
 

@@ -10,10 +10,11 @@ import {
   parseCarefully,
 } from "../json.ts";
 import { NESTING_MAX } from "../limits.ts";
+import { perName } from "../per-name.ts";
 import type { RawRecord } from "../record.ts";
 import { Secrets } from "../secrets.ts";
 import { NO_ID, plainId } from "./csv-cells.ts";
-import { type Layout, lettersOf, perName } from "./layout.ts";
+import { type Layout, lettersOf, NAME_LENGTH_MAX } from "./layout.ts";
 
 /** A database with no name keeps this much in memory, and the rest in a file that nothing outlives. */
 const SET_UP = `PRAGMA temp_store = FILE; PRAGMA cache_size = -32768; PRAGMA journal_mode = OFF;
@@ -30,7 +31,7 @@ export class RowKeys implements Disposable {
   readonly #counts = new DatabaseSync("");
   readonly #count: (hash: bigint) => unknown;
   readonly #secrets: Secrets;
-  readonly #lettersOf = perName(lettersOf);
+  readonly #lettersOf = perName(lettersOf, NAME_LENGTH_MAX);
 
   constructor(private readonly layout: Layout) {
     this.#secrets = new Secrets(layout.source);

@@ -77,7 +77,29 @@ export interface Sink extends PlanRunner {
   drop?(): Promise<void>;
   /** Batches after `lastBatches` that it does not have, but that others have seen. Recovery cuts them as before. */
   announced?(): BatchMark[];
+  /** For a sink that was opened as shared, where it takes the place of `write` and `lastBatches`. */
+  writerFor?(shard: number): Promise<ShardWriter>;
   close(): Promise<void>;
+}
+
+export const SHARDS_MAX = 256;
+
+/**
+ * One shard's way into tables that several processes write. The writers of one process share their flushes.
+ * A keyed row has one shard for life. An event may come from any, and `batch * SHARDS_MAX + shard` is a row's version.
+ */
+export interface ShardWriter {
+  /** No less than the last batch whose `write` has resolved, in any process, unless the server has lost rows. */
+  readonly storedBatch: number;
+  /**
+   * Resolves once the batch and all earlier ones given to this writer are visible and durable, however long the server is down.
+   * Any process may write a batch again at any later time, and that changes nothing. Rejects if the server has lost rows.
+   */
+  write(batch: number, tables: readonly TableChanges[]): Promise<void>;
+  /** As the sink's, of only the rows whose standing version is this shard's. For plans that do not group. */
+  query(plan: Plan, signal?: AbortSignal): Promise<Row[]>;
+  /** Does not wait for writes under way. */
+  close(): void;
 }
 
 /** What a sink on a server is opened with. */
@@ -90,4 +112,6 @@ export interface ServerSinkOptions {
   /** Where a month or a day of stored rows begins. */
   readonly zone: Zone;
   readonly links: Links;
+  /** A group has this generation. Each of its processes may prepare, query, expire and write, all at once. */
+  readonly isShared?: boolean | undefined;
 }

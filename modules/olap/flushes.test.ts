@@ -8,16 +8,18 @@ function flushing(recorded = 0) {
   const stores = [];
   const flushes = new Flushes(
     {
+      noRows: () => [],
+      gather: (versions, version) => versions.push(`#${version}`),
       record: async (marks) => steps.push(`record ${marks.map(({ number }) => number)}`),
-      store(batches) {
-        steps.push(`store ${batches}`);
+      store({ rows, shards }) {
+        steps.push([`store ${rows}`, ...shards].join(" "));
         stores.push(Promise.withResolvers());
         return stores.at(-1).promise;
       },
     },
     recorded,
   );
-  const add = (number) => flushes.add({ number }, `#${number}`);
+  const add = (number) => flushes.add({ number }, []);
   const finish = async (pauseMs = 0) => {
     await setImmediate();
     stores.shift().resolve(pauseMs);
@@ -27,18 +29,28 @@ function flushing(recorded = 0) {
 }
 
 test("batches that come during a flush share the next, whose marks go before its rows", async () => {
-  const { flushes, steps, add, finish } = flushing();
+  const { steps, add, finish } = flushing();
   const done = [];
   add(1).then(() => done.push(1));
   await setImmediate();
-  expect(flushes.waiting).toBeUndefined();
   for (const number of [2, 3]) add(number).then(() => done.push(number));
   await setImmediate();
-  expect([steps, done, flushes.waiting]).toEqual([["record 1", "store #1"], [], "#3"]);
+  expect([steps, done]).toEqual([["record 1", "store #1"], []]);
   await finish();
   expect([steps.slice(2), done]).toEqual([["record 2,3", "store #2,#3"], [1]]);
   await finish();
   expect(done).toEqual([1, 2, 3]);
+});
+
+test("the batches of several shards share a flush, which has no marks", async () => {
+  const { flushes, steps, finish } = flushing();
+  await Promise.all([
+    flushes.addOfShard(1, 4, []),
+    flushes.addOfShard(0, 1, []),
+    flushes.addOfShard(1, 2, []),
+    finish(),
+  ]);
+  expect(steps).toEqual(["store #1025,#256,#513 1,4 0,1"]);
 });
 
 test("the recorded marks stay until a flush goes past them", async () => {

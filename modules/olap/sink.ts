@@ -1,6 +1,6 @@
 import type { Zone } from "../calendar/mod.ts";
 import type { Position } from "../ingestion/mod.ts";
-import type { Links } from "../links/mod.ts";
+import { type Links, ServerError } from "../links/mod.ts";
 import type { Row, TableSchema, Value } from "../model/mod.ts";
 import type { Plan, PlanRunner } from "../query/mod.ts";
 import type { Change } from "../rows/mod.ts";
@@ -77,10 +77,13 @@ export interface Sink extends PlanRunner {
   drop?(): Promise<void>;
   /** Batches after `lastBatches` that it does not have, but that others have seen. Recovery cuts them as before. */
   announced?(): BatchMark[];
-  /** For a sink that was opened as shared, where it takes the place of `write` and `lastBatches`. */
+  /** For a sink that was opened as shared, where it takes the place of `write` and `lastBatches`. May reject with `RowsLost`. */
   writerFor?(shard: number): Promise<ShardWriter>;
   close(): Promise<void>;
 }
+
+/** A server no longer holds all that it was given. A shared generation cannot be mended: a new one must take its place. */
+export class RowsLost extends ServerError {}
 
 export const SHARDS_MAX = 256;
 
@@ -93,7 +96,7 @@ export interface ShardWriter {
   readonly storedBatch: number;
   /**
    * Resolves once the batch and all earlier ones given to this writer are visible and durable, however long the server is down.
-   * Any process may write a batch again at any later time, and that changes nothing. Rejects if the server has lost rows.
+   * Any process may write a batch again at any later time, and that changes nothing. May reject with `RowsLost`.
    */
   write(batch: number, tables: readonly TableChanges[]): Promise<void>;
   /** As the sink's, of only the rows whose standing version is this shard's. For plans that do not group. */

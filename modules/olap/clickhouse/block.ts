@@ -18,7 +18,7 @@ type Fill = (
   columns: readonly NativeColumn[],
   at: number,
   changes: readonly Change[],
-  batch: number,
+  version: number,
 ) => number;
 
 export interface BlockFormat {
@@ -36,10 +36,10 @@ export class Block {
     this.#columns = format.lanes.map((lane) => lane.open());
   }
 
-  add(batch: number, changes: readonly Change[]): void {
+  add(version: number, changes: readonly Change[]): void {
     const rowsMax = changes.reduce((sum, { before, after }) => sum + (before && after ? 2 : 1), this.rows);
     for (const column of this.#columns) column.reserve(rowsMax);
-    this.rows = this.format.fill(this.#columns, this.rows, changes, batch);
+    this.rows = this.format.fill(this.#columns, this.rows, changes, version);
   }
 
   encode(): Buffer {
@@ -64,7 +64,7 @@ export function blockFormat(table: TableSchema, layout: Layout): BlockFormat {
   const sortKey = sortKeyOf(table);
   const lanes = lanesOf(table, layout);
   const fill = generate<Fill>(
-    `([${lanes.map((_, index) => `column${index}`)}], at, changes, batch) => {
+    `([${lanes.map((_, index) => `column${index}`)}], at, changes, version) => {
       for (let next = 0, buried = false; next < changes.length; at++) {
         const { before, after } = changes[next];
         const deleted = !buried && before !== null && (after === null ${time ? `|| before.${time} !== after.${time}` : ""});
@@ -94,7 +94,7 @@ function lanesOf(table: TableSchema, layout: Layout): Lane[] {
   });
   return [
     ...own,
-    { heading: headed("_batch", "UInt64"), source: "batch", open: () => new Integers() },
+    { heading: headed("_batch", "UInt64"), source: "version", open: () => new Integers() },
     { heading: headed("_deleted", "UInt8"), source: "deleted", open: () => new Flags() },
   ];
 }

@@ -1,6 +1,8 @@
 import type { OffsetPeriod } from "../../calendar/mod.ts";
 import type { ColumnKind, ColumnType, TableSchema, Value } from "../../model/mod.ts";
 import type { Condition, TextMatch } from "../../query/mod.ts";
+import { SHARD_COLUMN } from "../shard-writer.ts";
+import { SHARDS_MAX } from "../sink.ts";
 import { quote, type SqlAggregate, type SqlDialect } from "../sql/dialect.ts";
 import { type Layout, timeSql, UNTIMED_MS } from "./layout.ts";
 import { literal } from "./literal.ts";
@@ -27,6 +29,7 @@ export class ClickHouseDialect implements SqlDialect {
   }
 
   column({ columns, time }: TableSchema, name: string): string {
+    if (name === SHARD_COLUMN) return `(_batch % ${SHARDS_MAX})`;
     const convert = TO_INTEGER[(columns[name] as ColumnType).kind];
     const sql = convert ? `${convert}(${quote(name)})` : quote(name);
     return name === time ? `nullIf(${sql}, ${UNTIMED_MS})` : sql;

@@ -1,6 +1,7 @@
 import { ClickHouseError } from "@clickhouse/client";
 import { reasonOf, ServerError } from "../../links/mod.ts";
 import { QueryError } from "../../query/mod.ts";
+import { RowsLost } from "../sink.ts";
 
 const FULL =
   /^(NOT_ENOUGH_SPACE|TOO_MANY_PARTS|MEMORY_LIMIT_EXCEEDED|CANNOT_(WRITE_TO_FILE_DESCRIPTOR|FSYNC))$/;
@@ -23,8 +24,7 @@ export class Trouble extends Error {
   }
 }
 
-/** The server no longer holds all that it was given. */
-export class TablesLost extends ServerError {
+export class TablesLost extends RowsLost {
   constructor(server: string, loss: string) {
     super(
       `${server} has lost rows of Freshet's: ${loss}. Restart Freshet, which then rebuilds them from the log`,

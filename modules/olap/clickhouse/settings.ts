@@ -18,6 +18,8 @@ export const SELECT_SETTINGS: ClickHouseSettings = {
   empty_result_for_aggregation_by_empty_set: 0,
   aggregate_functions_null_for_empty: 0,
   transform_null_in: 0,
+  // A filter must see only the version that stands.
+  optimize_move_to_prewhere_if_final: 0,
   // The versions of a row are all in one partition.
   do_not_merge_across_partitions_select_final: 1,
   // A limit may fail a query, but never shorten its answer.

@@ -2,35 +2,36 @@ import { ServerError } from "../../links/mod.ts";
 import type { Row, TableSchema } from "../../model/mod.ts";
 import type { Pairing, Plan } from "../../query/mod.ts";
 import { Flushes } from "../flushes.ts";
-import type { BatchMark, ServerSinkOptions, Sink, TableChanges, TakeRows, Translation } from "../sink.ts";
+import { shardWriter } from "../shard-writer.ts";
+import type {
+  BatchMark,
+  ServerSinkOptions,
+  ShardWriter,
+  Sink,
+  TableChanges,
+  TakeRows,
+  Translation,
+} from "../sink.ts";
 import { compile, compileCount, compileUnmatched, rowReader } from "../sql/compiler.ts";
 import { refuseTable, type SqlAnswer, type SqlRequest, sqlAnswer } from "../sql/user-sql.ts";
-import { Block, type BlockFormat, blockFormat } from "./block.ts";
 import { Catalog } from "./catalog.ts";
 import { ClickHouseDialect } from "./dialect.ts";
 import { Journal } from "./journal.ts";
 import { Layout } from "./layout.ts";
-import { Pace } from "./pace.ts";
 import { Server } from "./server.ts";
 import { namesRead, parsingSql, requireOneLineNames, textResult, tidyingSql, userSql } from "./user-sql.ts";
+import { type Blocks, Writer } from "./writer.ts";
 
 const CONNECT_PATIENCE_MS = 20_000;
-/** Enough for one insert to be parsed while others wait for the disk. */
-const INSERTS_AT_ONCE = 4;
 /** A query rests on a check of the server that is no older than this. */
 const CHECK_LASTS_MS = 1000;
 
-/** By table. The batches of one flush share them. */
-type Blocks = Map<string, Block>;
-
-/** Tables in ClickHouse. A flush is one insert for each table, any of which is safe to repeat. */
+/** Tables in ClickHouse, which one process writes, or the shards of a group. */
 export class ClickHouseSink implements Sink {
   /** Small batches come far more often than flushes. The caller bounds their bytes. */
   readonly writesInFlightMax = 1000;
-  readonly #formats = new WeakMap<TableSchema, BlockFormat>();
   readonly #flushes: Flushes<Blocks>;
   readonly #dialect: ClickHouseDialect;
-  readonly #pace = new Pace();
   #checkedMs = -Infinity;
 
   private constructor(
@@ -40,16 +41,11 @@ export class ClickHouseSink implements Sink {
     private readonly journal: Journal,
   ) {
     this.#dialect = new ClickHouseDialect(layout);
-    this.#flushes = new Flushes<Blocks>(
-      {
-        record: (marks) => server.persist(() => journal.record(marks)),
-        store: ([blocks]) => this.#store(blocks as Blocks),
-      },
-      journal.lastBatch,
-    );
+    this.#flushes = new Flushes(new Writer(server, layout, journal), journal.lastBatch);
   }
 
-  static async open({ url, namespace, generation, zone, links }: ServerSinkOptions): Promise<ClickHouseSink> {
+  static async open(options: ServerSinkOptions): Promise<ClickHouseSink> {
+    const { url, namespace, generation, zone, links, isShared } = options;
     if (!["/", `/${namespace}`].includes(new URL(url).pathname))
       throw new ServerError(
         "FRESHET_SINK_URL must have no path: FRESHET_NAMESPACE names ClickHouse's database",
@@ -59,7 +55,8 @@ export class ClickHouseSink implements Sink {
     try {
       return await server.connect(async () => {
         const catalog = await Catalog.open(server, layout, AbortSignal.timeout(CONNECT_PATIENCE_MS));
-        const journal = await Journal.open(server, layout, catalog, links.notices);
+        const journal = await Journal.open(server, layout, catalog);
+        if (!isShared) await journal.load(links.notices);
         return new ClickHouseSink(server, layout, catalog, journal);
       });
     } catch (error) {
@@ -77,13 +74,12 @@ export class ClickHouseSink implements Sink {
   }
 
   write(mark: BatchMark, tables: readonly TableChanges[]): Promise<void> {
-    const blocks: Blocks = this.#flushes.waiting ?? new Map();
-    for (const { table, changes } of tables) {
-      if (changes.length === 0) continue;
-      const format = this.#formats.getOrInsertComputed(table, () => blockFormat(table, this.layout));
-      blocks.getOrInsertComputed(table.name, () => new Block(format)).add(mark.number, changes);
-    }
-    return this.#flushes.add(mark, blocks);
+    return this.#flushes.add(mark, tables);
+  }
+
+  async writerFor(shard: number): Promise<ShardWriter> {
+    await this.server.persist(() => this.journal.check());
+    return shardWriter(this, this.#flushes, shard, this.journal.batchOf(shard));
   }
 
   expire(table: TableSchema, beforeMs: number): Promise<void> {
@@ -154,21 +150,6 @@ export class ClickHouseSink implements Sink {
   async close(): Promise<void> {
     await this.#flushes.drained();
     await this.server.close();
-  }
-
-  async #store(blocks: Blocks): Promise<number> {
-    const { server, layout, journal } = this;
-    const queue = blocks.entries();
-    const insertAll = async (): Promise<void> => {
-      for (const [table, block] of queue) {
-        const bytes = block.encode();
-        await server.persist(() => server.insert(layout.stored(table), "Native", bytes));
-      }
-    };
-    await Promise.all(Array.from({ length: INSERTS_AT_ONCE }, insertAll));
-    await server.persist(() => journal.noteFilled([...blocks.keys()]));
-    const rows = blocks.values().reduce((sum, block) => sum + block.rows, 0);
-    return this.#pace.pauseMs(performance.now(), blocks.size, rows);
   }
 
   async #answer(sql: string, signal?: AbortSignal): Promise<unknown[][]> {

@@ -5,7 +5,6 @@ import { Flushes } from "../flushes.ts";
 import type { BatchMark, ServerSinkOptions, Sink, TableChanges, TakeRows, Translation } from "../sink.ts";
 import { Aliases } from "./aliases.ts";
 import { Cluster } from "./cluster.ts";
-import { itemMaker } from "./documents.ts";
 import { Indices } from "./indices.ts";
 import { Ledger } from "./ledger.ts";
 import { NightlyMerges } from "./merges.ts";
@@ -14,7 +13,7 @@ import type { Parts } from "./parts.ts";
 import { type PeriodLength, Periods } from "./periods.ts";
 import { Searcher } from "./search/searcher.ts";
 import { Strays } from "./strays.ts";
-import { type Batch, Writer } from "./writer.ts";
+import { type Documents, Writer } from "./writer.ts";
 
 /** Later searches mostly ask for further pages. */
 const SEARCHES_SHOWN_MAX = 5;
@@ -28,18 +27,17 @@ export interface ElasticsearchOptions extends ServerSinkOptions {
 /** Tables in Elasticsearch or OpenSearch: an index for each table and period, and a document for each row. */
 export class ElasticsearchSink implements Sink {
   readonly writesInFlightMax = 256;
-  readonly #itemMakers = new WeakMap<TableSchema, ReturnType<typeof itemMaker>>();
   readonly #strays: Strays;
-  readonly #flushes: Flushes<Batch>;
+  readonly #flushes: Flushes<Documents>;
   readonly #merges: NightlyMerges;
 
   private constructor(
-    private readonly options: Required<ElasticsearchOptions>,
+    options: ElasticsearchOptions & { now: () => number },
     private readonly parts: Parts,
     private readonly aliases: Aliases,
   ) {
     this.#strays = new Strays(parts);
-    this.#flushes = new Flushes(new Writer(parts, this.#strays), parts.ledger.lastBatch);
+    this.#flushes = new Flushes(new Writer(parts, this.#strays, options.zone), parts.ledger.lastBatch);
     this.#merges = new NightlyMerges(parts, options.zone, options.now, options.links.notices);
     this.#merges.start();
   }
@@ -75,12 +73,7 @@ export class ElasticsearchSink implements Sink {
   }
 
   async write(mark: BatchMark, tables: readonly TableChanges[]): Promise<void> {
-    const { number } = mark;
-    const encoded = tables.map(({ table, changes }) => {
-      const itemsOf = this.#itemMakers.getOrInsertComputed(table, () => itemMaker(table, this.options.zone));
-      return { table: table.name, days: itemsOf(number, changes) };
-    });
-    return this.#flushes.add(mark, { number, tables: encoded });
+    return this.#flushes.add(mark, tables);
   }
 
   /** The ledger forgets the indices first, so that a crash leaves only some that nothing counts on. */

@@ -1,30 +1,43 @@
-import type { FlushSteps } from "../flushes.ts";
-import type { BatchMark } from "../sink.ts";
+import type { Zone } from "../../calendar/mod.ts";
+import type { TableSchema } from "../../model/mod.ts";
+import type { Flush, FlushSteps } from "../flushes.ts";
+import type { BatchMark, TableChanges } from "../sink.ts";
 import { bulk, type IndexItems } from "./bulk.ts";
-import type { ItemsByDay } from "./documents.ts";
+import { itemMaker } from "./documents.ts";
 import type { Items } from "./items.ts";
 import type { Place } from "./ledger.ts";
 import { OTHER } from "./names.ts";
 import type { Parts } from "./parts.ts";
 import type { Strays } from "./strays.ts";
 
-export interface Batch {
-  readonly number: number;
-  readonly tables: readonly { readonly table: string; readonly days: ItemsByDay }[];
-}
+/** By table, and then by epoch day or null. */
+export type Documents = Map<string, [number | null, Items][]>;
 
 interface Load extends Place, IndexItems {
   readonly items: Items[];
 }
 
 /** A flush: its marks, any new indices, the rows, the stamps that vouch for them, and a refresh. */
-export class Writer implements FlushSteps<Batch> {
+export class Writer implements FlushSteps<Documents> {
+  readonly #itemMakers = new WeakMap<TableSchema, ReturnType<typeof itemMaker>>();
   #swept = false;
 
   constructor(
     private readonly parts: Parts,
     private readonly strays: Strays,
+    private readonly zone: Zone,
   ) {}
+
+  noRows(): Documents {
+    return new Map();
+  }
+
+  gather(documents: Documents, version: number, tables: readonly TableChanges[]): void {
+    for (const { table, changes } of tables) {
+      const itemsOf = this.#itemMakers.getOrInsertComputed(table, () => itemMaker(table, this.zone));
+      for (const items of itemsOf(version, changes)) documents.getOrInsert(table.name, []).push(items);
+    }
+  }
 
   async record(marks: readonly BatchMark[]): Promise<void> {
     const { ledger, indices } = this.parts;
@@ -32,27 +45,18 @@ export class Writer implements FlushSteps<Batch> {
     await ledger.record(marks);
   }
 
-  async store(batches: readonly Batch[]): Promise<number> {
+  async store({ rows, marks }: Flush<Documents>): Promise<number> {
     const { cluster, ledger, indices } = this.parts;
     // Not at the start, when the log may yet turn out too short to rebuild from.
     if (!this.#swept) await indices.sweep();
     this.#swept = true;
 
-    const byTable = Map.groupBy(
-      batches.flatMap(({ tables }) => tables),
-      ({ table }) => table,
-    );
-    const loads = [...byTable].flatMap(([table, own]) =>
-      this.#loadsOf(
-        table,
-        own.flatMap(({ days }) => [...days]),
-      ),
-    );
+    const loads = [...rows].flatMap(([table, days]) => this.#loadsOf(table, days));
     if (loads.length === 0) return 0;
     await indices.create(loads.filter(({ table, period }) => !ledger.periodsOf(table).has(period)));
     await this.strays.gather(loads);
     await bulk(cluster, loads);
-    await ledger.stamp(loads, batches.at(-1)?.number ?? 0);
+    await ledger.stamp(loads, marks.at(-1)?.number ?? 0);
     await Promise.all([indices.refresh(loads), ledger.save()]);
     return 0;
   }

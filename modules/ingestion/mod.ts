@@ -20,6 +20,7 @@ export type {
   Dialect,
   Operation,
   RowImages,
+  Truncation,
 } from "./envelopes/envelope.ts";
 export { PLAIN } from "./envelopes/envelope.ts";
 export * from "./json.ts";

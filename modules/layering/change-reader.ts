@@ -1,5 +1,5 @@
 import type { Zone } from "../calendar/mod.ts";
-import type { BootstrapMarker, ChangeMessage, JsonObject } from "../ingestion/mod.ts";
+import type { BootstrapMarker, ChangeMessage, JsonObject, Truncation } from "../ingestion/mod.ts";
 import { BadRecord, isObject, PLAIN, payloadOf, readEnvelope, Secrets, tableOf } from "../ingestion/mod.ts";
 import { type ChangeSourceSpec, fullNameOf, type Model } from "../model/mod.ts";
 import type { Decoded } from "./decoded.ts";
@@ -59,10 +59,20 @@ export class ChangeReader implements SourceReader {
         const envelope = readEnvelope(record);
         if (envelope.kind === "rows" || envelope.kind === "bootstrap")
           return this.#route(envelope, record as JsonObject, into);
+        if (envelope.kind === "truncate") return this.#report(envelope, into);
         into.counter("skipped", envelope.kind).count++;
         return USED;
       },
     };
+  }
+
+  /** Answers still count the rows that are gone, so somebody has to hear of it. */
+  #report({ database, table }: Truncation, into: Decoded): Outcome {
+    const isRead = this.#tables.has(table) && this.routes.reads(this.source.name, database);
+    into.counter("skipped", isRead ? "truncate" : "ddl").count++;
+    if (!isRead) return USED;
+    const problem = `Cannot apply a TRUNCATE of ${table}, so its earlier rows still count: send a delete for each`;
+    return { usable: true, problems: [problem] };
   }
 
   #route(message: ChangeMessage | BootstrapMarker, record: JsonObject | null, into: Decoded): Outcome {

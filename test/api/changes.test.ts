@@ -141,6 +141,23 @@ describe("the stream", () => {
     });
   });
 
+  test("a TRUNCATE of a table that is read is named in the reply and the dead letters", async () => {
+    await using shop = await openWarehouse();
+    const fromCanal = (table) => ({ ...canal(table, "TRUNCATE", []), isDdl: true, data: null });
+    const receipt = await shop.send("cdc", [
+      insert("order_info", order(1)),
+      fromCanal("order_info"),
+      debezium("order_detail", "t", null, null),
+      fromCanal("z_log"),
+      debezium("order_info", "t", null, null, { db: "other" }),
+    ]);
+    expect(receipt.errors).toEqual([
+      { line: 2, reason: expect.stringContaining("TRUNCATE of order_info") },
+      { line: 3, reason: expect.stringContaining("TRUNCATE of order_detail") },
+    ]);
+    expect(await shop.get("/v1/status")).toMatchObject({ skipped: { truncate: 2, ddl: 2 }, dead_letters: 2 });
+  });
+
   test("a second database with the same tables is counted, not mixed in", async () => {
     const records = [
       insert("order_info", order(1)),

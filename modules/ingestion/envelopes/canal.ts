@@ -11,6 +11,8 @@ const OPERATIONS = new Map<unknown, Operation>([
 export function readCanal(record: JsonObject): Envelope {
   const { type, data, old } = record;
   const operation = OPERATIONS.get(type);
+  if (type === "TRUNCATE")
+    return { kind: "truncate", database: textIn(record, "database"), table: tableIn(record, "table") };
   // Some statements, such as CREATE DATABASE, come as a QUERY with isDdl false.
   if (record.isDdl === true || (!operation && !data)) return { kind: "ddl" };
   if (!operation) throw new BadRecord(`type must be INSERT, UPDATE or DELETE, got ${show(type)}`);

@@ -25,11 +25,12 @@ const OPERATIONS = new Map<unknown, Operation>([
 
 export function readDebezium(payload: JsonObject, schema: unknown): Envelope {
   const { op, source } = payload;
-  if (op === "t") return { kind: "ddl" };
   if (op === "m") return { kind: "marker" };
-  const stated = OPERATIONS.get(op);
+  const stated = op === "t" ? "truncate" : OPERATIONS.get(op);
   if (!stated) throw new BadRecord(`op must be c, u, d or r, got ${show(op)}`);
   if (!isObject(source)) throw new BadRecord(`source must be an object, got ${show(source)}`);
+  const [database, table] = [textIn(source, "db"), tableIn(source, "table", "source.table")];
+  if (stated === "truncate") return { kind: stated, database, table };
 
   // Debezium 1.1 sent snapshot rows as creates, with no time of their own.
   const inSnapshot = stated === "insert" && ["true", "last"].includes(String(source.snapshot));
@@ -38,8 +39,8 @@ export function readDebezium(payload: JsonObject, schema: unknown): Envelope {
     isObject(schema) ? applySchema(payload[name], schema) : payload[name];
   return {
     kind: "rows",
-    database: textIn(source, "db"),
-    table: tableIn(source, "table", "source.table"),
+    database,
+    table,
     operation: inSnapshot ? "snapshot" : stated,
     rows: [
       stated === "delete"

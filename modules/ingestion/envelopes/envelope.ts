@@ -63,7 +63,14 @@ export interface Skipped {
   readonly kind: "ddl" | "tombstone" | "heartbeat" | "marker";
 }
 
-export type Envelope = ChangeMessage | BootstrapMarker | Skipped;
+/** A table was emptied, and the message does not say which rows it had. */
+export interface Truncation {
+  readonly kind: "truncate";
+  readonly database: string | null;
+  readonly table: string;
+}
+
+export type Envelope = ChangeMessage | BootstrapMarker | Truncation | Skipped;
 
 export function tableIn(record: JsonObject, field: string, path = field): string {
   const table = record[field];

@@ -1,7 +1,8 @@
 import { Buffer } from "node:buffer";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
-import { BODY_BYTES_MAX } from "../limits.ts";
+import { unlessAborted } from "../../links/mod.ts";
+import { BODY_BYTES_MAX, BODY_SILENCE_MS_MAX } from "../limits.ts";
 
 /** A body of which nothing can be read. */
 export class BadBody extends Error {
@@ -18,24 +19,36 @@ export class BodyTooLarge extends Error {
   }
 }
 
+export class BodyStalled extends Error {
+  override readonly name = "BodyStalled";
+
+  constructor() {
+    super(`No more of the body came for ${BODY_SILENCE_MS_MAX / 1000} s: send this request again`);
+  }
+}
+
 const GZIP_MAGIC = [0x1f, 0x8b];
 const UTF8_BOM = [0xef, 0xbb, 0xbf];
 
-/** `reserve` is told the size before it is taken up, and throws to refuse it. */
+/** `reserve` is told the size so far, and throws to refuse it. A length that is only declared takes up nothing. */
 export async function readBody(request: Request, reserve: (bytes: number) => void): Promise<Buffer> {
-  const declared = Number(request.headers.get("Content-Length"));
-  if (declared > 0 && !request.headers.has("Transfer-Encoding")) {
-    reserve(declared);
-    return Buffer.from(await request.arrayBuffer());
-  }
+  if (Number(request.headers.get("Content-Length")) > BODY_BYTES_MAX) throw new BodyTooLarge();
+  if (!request.body) return Buffer.alloc(0);
+  const reader = request.body.getReader();
+  const silence = new AbortController();
+  const watchdog = setTimeout(() => silence.abort(new BodyStalled()), BODY_SILENCE_MS_MAX);
   const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of request.body ?? []) {
-    bytes += chunk.length;
-    reserve(bytes);
-    chunks.push(chunk);
+  try {
+    for (let bytes = 0; ; watchdog.refresh()) {
+      const { value } = await unlessAborted(reader.read(), silence.signal);
+      if (!value) return Buffer.concat(chunks);
+      bytes += value.length;
+      reserve(bytes);
+      chunks.push(value);
+    }
+  } finally {
+    clearTimeout(watchdog);
   }
-  return Buffer.concat(chunks);
 }
 
 export function isGzip(head: Buffer): boolean {

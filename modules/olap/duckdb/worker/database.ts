@@ -1,6 +1,7 @@
 import { constants, existsSync } from "node:fs";
-import { copyFile } from "node:fs/promises";
+import { copyFile, statfs } from "node:fs/promises";
 import { availableParallelism } from "node:os";
+import { dirname } from "node:path";
 import { type DuckDBConnection, DuckDBInstance, type DuckDBPendingResult } from "@duckdb/node-api";
 import pLimit from "p-limit";
 import { unlessAborted } from "../../../links/mod.ts";
@@ -19,6 +20,7 @@ import { Writer } from "./writer.ts";
 const ROW_GROUP_ROWS = 16_384;
 /** Writes wait for `sync`, or until they are this large. */
 const TRANSACTION_BYTES_MAX = 64 * 2 ** 20;
+const SPILL_PER_MEMORY_MAX = 16;
 const INTERRUPT_EVERY_MS = 20;
 
 /** Each holds one of the runtime's few I/O threads, which commits need too. */
@@ -52,9 +54,13 @@ export class LocalDatabase implements Database {
   }
 
   static async open(path: string, memoryBytesMax: number): Promise<LocalDatabase> {
+    // DuckDB would let one query spill until the disk is nearly full.
+    const { bavail, bsize } = await statfs(dirname(path));
+    const spillBytesMax = Math.min(SPILL_PER_MEMORY_MAX * memoryBytesMax, Math.floor((bavail * bsize) / 2));
     const instance = await DuckDBInstance.create(":memory:", {
       memory_limit: `${memoryBytesMax}B`,
       temp_directory: `${path}.tmp`,
+      max_temp_directory_size: `${spillBytesMax}B`,
       // One core is the main thread's.
       threads: String(Math.max(1, availableParallelism() - 1)),
       // What comes after the last checkpoint is held uncompressed, and read again after a crash.

@@ -10,6 +10,7 @@ const DRAIN_MS = 5000;
 
 export interface Server extends Freshet {
   readonly url: string;
+  readonly port: number;
 }
 
 export async function startServer(settings: Settings, model?: Model): Promise<Server> {
@@ -31,17 +32,17 @@ export async function startServer(settings: Settings, model?: Model): Promise<Se
   }
   const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
   const url = `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${listener.port}`;
-  await freshet.folder.announce({ url, token: freshet.localToken });
   const close = async (): Promise<void> => {
     for (const extension of freshet.extensions) extension.drain?.();
     await Promise.race([listener.stop(), setTimeout(DRAIN_MS, null, { ref: false })]);
     await freshet.close();
   };
   try {
+    await freshet.folder.announce({ url, token: freshet.localToken });
     for (const extension of freshet.extensions) await extension.start?.();
   } catch (error) {
     await close();
     throw error;
   }
-  return { ...freshet, url, close };
+  return { ...freshet, url, port: listener.port, close };
 }

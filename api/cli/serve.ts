@@ -1,14 +1,45 @@
 import { once } from "node:events";
+import { setTimeout } from "node:timers/promises";
+import { isDiskFull, reasonOf } from "../../modules/links/mod.ts";
 import { type Server, startServer } from "../server.ts";
 import type { Settings } from "../settings/settings.ts";
+import { loggerFor } from "../wiring/logger.ts";
+import { standBy } from "./stand-by.ts";
 
-export async function serve(settings: Settings): Promise<void> {
-  const interrupted = interruption();
-  // A start may be waiting for a server, and is as safe to abandon as to kill.
-  const server = await Promise.race([startServer(settings), once(interrupted, "abort").then(() => null)]);
-  if (!server) return;
-  console.log(`Freshet is listening on ${server.url}, with its data in ${server.folder.path}`);
-  await runUntil(interrupted, server);
+/** Docker kills 10 s after its SIGTERM. */
+const STOP_MS_MAX = 8500;
+
+export async function serve(given: Settings): Promise<void> {
+  const [interrupted, logger] = [interruption(), loggerFor(given)];
+  // They may be files on a disk that is full.
+  for (const output of [process.stdout, process.stderr]) output.on("error", () => {});
+  const whenInterrupted = once(interrupted, "abort").then(() => null);
+  let settings = given;
+
+  const run = async (): Promise<void> => {
+    // A start may be waiting for a server, and is as safe to abandon as to kill.
+    const server = await Promise.race([startServer(settings), whenInterrupted]);
+    if (!server) return;
+    console.log(`Freshet is listening on ${server.url}, with its data in ${server.folder.path}`);
+    settings = { ...settings, port: server.port };
+    await runUntil(interrupted, server);
+  };
+  // After a failed write, LevelDB and DuckDB take no more until they are opened again.
+  const runDespiteFullDisk = async (): Promise<void> => {
+    while (!interrupted.aborted) {
+      await run().catch((error: unknown) => {
+        if (!isDiskFull(error)) throw error;
+        logger.error(
+          `The disk of ${settings.dataDir} is full, so Freshet waits for room: ${reasonOf(error)}`,
+        );
+        return Promise.race([standBy(settings), whenInterrupted]);
+      });
+    }
+  };
+  const overdue = whenInterrupted
+    .then(() => setTimeout(STOP_MS_MAX, null, { ref: false }))
+    .then(() => logger.warn("Stopping without saving the state. The next start replays the rest of the log"));
+  await Promise.race([runDespiteFullDisk(), overdue]);
 }
 
 /** Aborts at Ctrl-C or SIGTERM. */

@@ -12,7 +12,7 @@ import { cubeErrors, cubeRoutes } from "./cube/routes.ts";
 import { deadLetterRoutes } from "./dead-letters.ts";
 import { directoryRoutes, notFoundIn } from "./directory.ts";
 import { endpoint } from "./endpoint.ts";
-import { ApiError, errorReply } from "./errors.ts";
+import { ApiError, errorReplier } from "./errors.ts";
 import { ingestRoutes } from "./ingest.ts";
 import { Metrics } from "./metrics.ts";
 import { referenceRoutes } from "./openapi/reference.ts";
@@ -77,5 +77,5 @@ export function createApp({ warehouse, tokens, open = [], logger, extensions = [
     .route("/v1", sqlRoutes(warehouse, extensions))
     .route("/cubejs-api/v1", cubeRoutes(warehouse, extensions))
     .notFound(notFoundIn(app))
-    .onError((error, context) => errorReply(error, context, logger));
+    .onError(errorReplier(logger));
 }

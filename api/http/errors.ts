@@ -1,8 +1,8 @@
-import type { Context } from "hono";
+import type { Context, ErrorHandler } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Logger } from "pino";
-import { BadBody, BodyTooLarge } from "../../modules/ingestion/mod.ts";
-import { ServerError, Unavailable } from "../../modules/links/mod.ts";
+import { BadBody, BodyStalled, BodyTooLarge } from "../../modules/ingestion/mod.ts";
+import { isDiskFull, reasonOf, ServerError, Unavailable } from "../../modules/links/mod.ts";
 import { QueryError } from "../../modules/query/mod.ts";
 import { Overloaded } from "../../modules/runtime/mod.ts";
 
@@ -18,13 +18,33 @@ export class ApiError extends Error {
   }
 }
 
+export const DISK_FULL: ApiError = new ApiError(
+  503,
+  "disk_full",
+  "The data folder's disk is full: free some space and send this request again",
+);
+
 const RETRY_AFTER_SECONDS = 1;
 const QUERY_STATUSES: Record<string, ContentfulStatusCode> = { query_timeout: 504, outdated: 409 };
 
-export function errorReply(error: Error, context: Context, logger: Logger): Response {
-  const { status, code, message } = classify(error);
-  if (status === 500 && !context.req.raw.signal.aborted)
-    logger.error({ err: error, path: context.req.path }, "A request failed");
+/** Every sender meets a full disk, again and again. */
+const FULL_DISK_LOGGED_EVERY_MS = 60_000;
+
+export function errorReplier(logger: Logger): ErrorHandler {
+  let fullDiskLoggedMs = -Infinity;
+  return (error, context) => {
+    const classified = classify(error);
+    if (classified.status === 500 && !context.req.raw.signal.aborted)
+      logger.error({ err: error, path: context.req.path }, "A request failed");
+    if (classified === DISK_FULL && Date.now() - fullDiskLoggedMs >= FULL_DISK_LOGGED_EVERY_MS) {
+      fullDiskLoggedMs = Date.now();
+      logger.error(`The disk is full, so writes are refused: ${reasonOf(error)}`);
+    }
+    return refusal(classified, context);
+  };
+}
+
+export function refusal({ status, code, message }: ApiError, context: Context): Response {
   if (status === 429 || status === 503) context.header("Retry-After", String(RETRY_AFTER_SECONDS));
   return context.json({ error: { code, message } }, status);
 }
@@ -34,17 +54,12 @@ function classify(error: Error): ApiError {
   if (error instanceof QueryError)
     return new ApiError(QUERY_STATUSES[error.code] ?? 400, error.code, error.message);
   if (error instanceof BadBody) return new ApiError(400, "invalid_body", error.message);
+  if (error instanceof BodyStalled) return new ApiError(408, "body_stalled", error.message);
   if (error instanceof BodyTooLarge) return new ApiError(413, "body_too_large", error.message);
   if (error instanceof Overloaded) return new ApiError(429, "overloaded", error.message);
   if (error instanceof Unavailable || error instanceof ServerError)
     return new ApiError(503, "unavailable", error.message);
-  if (["ENOSPC", "EDQUOT"].includes(`${(error as NodeJS.ErrnoException).code}`)) {
-    return new ApiError(
-      503,
-      "disk_full",
-      "The data folder's disk is full: free some space and send this request again",
-    );
-  }
+  if (isDiskFull(error)) return DISK_FULL;
   return new ApiError(
     500,
     "internal",

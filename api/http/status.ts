@@ -26,6 +26,7 @@ const STATUS = z.looseObject({
   other_databases: counts,
   tables: z.record(z.string(), z.object({ rows_written: z.number(), written_at: z.string().nullable() })),
   checks: z.array(CHECK_RESULT).optional(),
+  disk: z.object({ size_bytes: z.number(), free_bytes: z.number(), reserve_bytes: z.number() }).optional(),
   outdated: z.boolean().optional(),
   rebuild: rebuildSchema.optional(),
   servers: z.array(

@@ -3,6 +3,7 @@ import { openBackup } from "./backup.ts";
 import { openCatalog } from "./catalog.ts";
 import { openChecks } from "./checks.ts";
 import { openDashboard } from "./dashboard.ts";
+import { openDisk } from "./disk.ts";
 import type { OpenExtension } from "./extension.ts";
 import { openFiles } from "./files.ts";
 import { openMysql } from "./mysql.ts";
@@ -22,4 +23,5 @@ export const EXTENSIONS: readonly OpenExtension[] = [
   openCatalog,
   openChecks,
   openDashboard,
+  openDisk,
 ];

@@ -1,7 +1,6 @@
 // The one place that wires the modules together.
 import { join } from "node:path";
 import type { Hono } from "hono";
-import { pino } from "pino";
 import { Zone } from "../../modules/calendar/mod.ts";
 import { SqliteControl } from "../../modules/control/mod.ts";
 import { Links } from "../../modules/links/mod.ts";
@@ -16,6 +15,7 @@ import { CONTROL, DataFolder } from "./data-folder.ts";
 import type { Extension } from "./extension.ts";
 import { EXTENSIONS } from "./extensions.ts";
 import { loadModel } from "./load-model.ts";
+import { loggerFor } from "./logger.ts";
 import { openOds } from "./ods.ts";
 import { ownNameOf, requireNoOwnModel } from "./own-model.ts";
 import { sitesOf } from "./sites.ts";
@@ -33,10 +33,7 @@ export interface Freshet {
 /** Opens the warehouse and its API, without listening. */
 export async function openFreshet(settings: Settings, given?: Model): Promise<Freshet> {
   const declared = given ?? (await loadModel(settings.modelPath));
-  const logger = pino(
-    { level: settings.logLevel, base: null, timestamp: pino.stdTimeFunctions.isoTime },
-    process.stderr,
-  );
+  const logger = loggerFor(settings);
   const links = new Links(logger);
   await using opened = new AsyncDisposableStack();
   const folder = hold(opened, await DataFolder.open(settings.dataDir));

@@ -31,6 +31,7 @@ export { isTopicName, patternOf } from "./log/kafka/subscription.ts";
 export * from "./log/log.ts";
 export * from "./log/outlet.ts";
 export * from "./log/retained.ts";
+export { roomIn } from "./log/room.ts";
 export * from "./record.ts";
 export * from "./secrets.ts";
 

@@ -8,6 +8,17 @@ export class Unavailable extends Error {
   override readonly name = "Unavailable";
 }
 
+/** LevelDB, DuckDB and SQLite pass on only the system's words for it, or their own. */
+const NO_ROOM = /No space left on device|quota exceeded|File too large|database or disk is full/i;
+
+/** Whether a write to a local file failed for want of room, here or in what caused this error. */
+export function isDiskFull(error: unknown): boolean {
+  if (!(error instanceof Error) || error instanceof ServerError || error instanceof Unavailable) return false;
+  const { code = "", message, cause } = error as NodeJS.ErrnoException;
+  if (error instanceof SuppressedError) return [error.error, error.suppressed].some(isDiskFull);
+  return ["ENOSPC", "EDQUOT", "EFBIG"].includes(code) || NO_ROOM.test(message) || isDiskFull(cause);
+}
+
 /** Some errors of sockets have only a code, or only the errors that they gather. */
 export function reasonOf(error: unknown): string {
   if (error instanceof AggregateError && error.errors.length > 0) return reasonOf(error.errors[0]);

@@ -14,6 +14,7 @@ import {
 } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { checkFrame, type FrameHeader } from "./frame.ts";
+import { requireRoom } from "./room.ts";
 
 export interface StoredFrame extends FrameHeader {
   readonly bytes: Buffer;
@@ -56,6 +57,7 @@ export class Segments {
   }
 
   async append(frames: Buffer, end: number): Promise<void> {
+    requireRoom(this.directory, frames.length);
     try {
       await this.active.appendFile(frames);
       await this.active.datasync();

@@ -10,7 +10,7 @@ const options = z.strictObject({
   "ssl-ca": z.string().optional(),
 });
 
-const address = url(
+export const mysqlAddress = url(
   /^(mysql|mariadb)$/,
   `${EXAMPLE}, with any / ? # or % in the password percent-encoded`,
 ).transform((text, context): Address => {
@@ -31,7 +31,7 @@ const address = url(
 });
 
 export const mysqlSettings = z
-  .object({ FRESHET_MYSQL_URL: address.optional(), FRESHET_MYSQL_SOURCE: z.string().optional() })
+  .object({ FRESHET_MYSQL_URL: mysqlAddress.optional(), FRESHET_MYSQL_SOURCE: z.string().optional() })
   .transform(({ FRESHET_MYSQL_URL: address, FRESHET_MYSQL_SOURCE: source }) =>
     address ? { address, source } : null,
   );

@@ -2,10 +2,12 @@ import { z } from "zod";
 import { SetupError } from "../errors.ts";
 import { OPENABLE } from "../http/endpoint.ts";
 import { kafkaSettings } from "./kafka.ts";
-import { mysqlSettings } from "./mysql.ts";
+import { mysqlAddress, mysqlSettings } from "./mysql.ts";
 import { sinkSettings } from "./sink.ts";
 import { tailSettings } from "./tail.ts";
 import { duration, list, mebibytes, timezone, url } from "./values.ts";
+
+const SHARDS_RULE = "must be a whole number from 1 to 256";
 
 const environment = z.object({
   FRESHET_HOST: z.string().default("127.0.0.1"),
@@ -25,7 +27,13 @@ const environment = z.object({
     .regex(/^[a-z0-9][a-z0-9_-]{0,47}$/, "must be up to 48 lower-case letters, digits, _ and -")
     .default("freshet"),
   FRESHET_REDIS_URL: url(/^rediss?$/, "redis://127.0.0.1:6379").optional(),
-  FRESHET_CONTROL_URL: z.never("is not supported by this version, which runs as one process").optional(),
+  FRESHET_CONTROL_URL: mysqlAddress.optional(),
+  FRESHET_SHARDS: z.coerce
+    .number(SHARDS_RULE)
+    .int(SHARDS_RULE)
+    .min(1, SHARDS_RULE)
+    .max(256, SHARDS_RULE)
+    .default(12),
 });
 
 const general = environment.transform((given) => ({
@@ -42,6 +50,8 @@ const general = environment.transform((given) => ({
   stateCacheBytes: given.FRESHET_STATE_CACHE_MB * 2 ** 20,
   namespace: given.FRESHET_NAMESPACE,
   redisUrl: given.FRESHET_REDIS_URL,
+  controlUrl: given.FRESHET_CONTROL_URL,
+  shards: given.FRESHET_SHARDS,
   logLevel: given.FRESHET_LOG_LEVEL,
 }));
 

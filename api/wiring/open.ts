@@ -1,8 +1,6 @@
 // The one place that wires the modules together.
-import { join } from "node:path";
 import type { Hono } from "hono";
 import { Zone } from "../../modules/calendar/mod.ts";
-import { SqliteControl } from "../../modules/control/mod.ts";
 import { Links } from "../../modules/links/mod.ts";
 import type { Model } from "../../modules/model/mod.ts";
 import { Rebuilds, Roster, recipeOf } from "../../modules/rebuild/mod.ts";
@@ -11,7 +9,8 @@ import type { Warehouse } from "../../modules/runtime/mod.ts";
 import { Tokens } from "../http/access/tokens.ts";
 import { createApp } from "../http/app.ts";
 import type { Settings } from "../settings/settings.ts";
-import { CONTROL, DataFolder } from "./data-folder.ts";
+import { openControl } from "./control.ts";
+import { DataFolder } from "./data-folder.ts";
 import type { Extension } from "./extension.ts";
 import { EXTENSIONS } from "./extensions.ts";
 import { loadModel } from "./load-model.ts";
@@ -40,7 +39,7 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
   const zone = new Zone(
     await folder.identify({ set: settings.timezone, usual: new Zone(declared.timezone).timezone }),
   );
-  const control = hold(opened, new SqliteControl(join(folder.path, CONTROL)));
+  const control = hold(opened, await openControl(settings, folder, links));
   const model = withRiskReports(declared, control, Date.now);
 
   await using untilStarted = new AsyncDisposableStack();

@@ -3,7 +3,9 @@ import { and, desc, eq, inArray, lt } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import { drizzle, type SqliteRemoteDatabase } from "drizzle-orm/sqlite-proxy";
-import type { AuditLine, AuditSearch, Control, Shelf, Signature } from "./control.ts";
+import pLimit from "p-limit";
+import type { AuditLine, AuditSearch, Control, Shelf, Stored } from "./control.ts";
+import { shelfOf, Watchers } from "./shelf.ts";
 
 const entries = sqliteTable("entries", {
   kind: text().notNull(),
@@ -30,6 +32,9 @@ const SET_UP = `PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
 export class SqliteControl implements Control {
   readonly #sqlite: DatabaseSync;
   readonly #orm: SqliteRemoteDatabase;
+  readonly #watchers = new Watchers();
+  /** One process has the file, so taking turns is all the locking it needs. */
+  readonly #inTurn = pLimit(1);
 
   constructor(path: string) {
     this.#sqlite = new DatabaseSync(path);
@@ -44,26 +49,29 @@ export class SqliteControl implements Control {
   shelf<T>(kind: string): Shelf<T> {
     const orm = this.#orm;
     const named = (name: string) => and(eq(entries.kind, kind), eq(entries.name, name));
-    const audited = (name: string, value: T | null, signature?: Signature): BatchItem<"sqlite">[] =>
-      signature ? [orm.insert(trail).values({ ...signature, kind, name, value })] : [];
-    return {
-      async get(name) {
-        const [found] = await orm.select().from(entries).where(named(name));
-        return found ? (found.value as T) : null;
-      },
+    const get = async (name: string): Promise<T | null> => {
+      const [found] = await orm.select().from(entries).where(named(name));
+      return found ? (found.value as T) : null;
+    };
+    return shelfOf<T>({
+      get,
       async all() {
         const found = await orm.select().from(entries).where(eq(entries.kind, kind)).orderBy(entries.name);
         return new Map(found.map(({ name, value }) => [name, value as T]));
       },
-      async put(name, value, signature) {
-        const replace = { target: [entries.kind, entries.name], set: { value } };
-        const put = orm.insert(entries).values({ kind, name, value }).onConflictDoUpdate(replace);
-        await orm.batch([put, ...audited(name, value, signature)]);
-      },
-      async remove(name, signature) {
-        await orm.batch([orm.delete(entries).where(named(name)), ...audited(name, null, signature)]);
-      },
-    };
+      update: (name, revise, signature) =>
+        this.#inTurn(async () => {
+          const present = await get(name);
+          const value = revise(present);
+          if (value === undefined) return present;
+          const audited = signature ? [orm.insert(trail).values({ ...signature, kind, name, value })] : [];
+          await orm.batch([this.#writing({ kind, name, value }), ...audited]);
+          this.#watchers.tell(kind);
+          return value;
+        }),
+      watch: (listener) => this.#watchers.add(kind, listener),
+      ageMs: () => 0,
+    });
   }
 
   async audit({ kinds, name, beforeId, limit }: AuditSearch): Promise<AuditLine[]> {
@@ -81,6 +89,13 @@ export class SqliteControl implements Control {
 
   async close(): Promise<void> {
     if (this.#sqlite.isOpen) this.#sqlite.close();
+  }
+
+  #writing({ kind, name, value }: Stored): BatchItem<"sqlite"> {
+    if (value === null)
+      return this.#orm.delete(entries).where(and(eq(entries.kind, kind), eq(entries.name, name)));
+    const replace = { target: [entries.kind, entries.name], set: { value } };
+    return this.#orm.insert(entries).values({ kind, name, value }).onConflictDoUpdate(replace);
   }
 
   #run({ sql, params }: { sql: string; params: SQLInputValue[] }): { rows: unknown[][] } {

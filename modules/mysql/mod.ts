@@ -13,3 +13,5 @@ export const loadMysql = async () => ({
   ...(await import("./listing.ts")),
   ...(await import("./verify/verify.ts")),
 });
+
+export const loadMysqlControl = () => import("./control/mysql-control.ts");

@@ -1,4 +1,5 @@
 import type { Socket } from "node:net";
+import { promisify } from "node:util";
 import { DrizzleQueryError, type SQL, sql } from "drizzle-orm";
 import { MySqlDialect } from "drizzle-orm/mysql-core";
 import { drizzle, type MySql2Database } from "drizzle-orm/mysql2";
@@ -26,7 +27,12 @@ export function isDown(error: unknown): boolean {
 
 const socketOf = (connection: Connection): Socket => (connection as unknown as { stream: Socket }).stream;
 
-/** Connections to the source database. */
+function cut(connection: Connection): void {
+  connection.destroy();
+  socketOf(connection).destroy();
+}
+
+/** Connections to one database. */
 export class Database {
   readonly name: string;
   readonly options: ConnectionOptions;
@@ -64,6 +70,12 @@ export class Database {
     return this.rows(sql`SELECT 1`);
   }
 
+  /** The user, as a GRANT would name it. */
+  async account(): Promise<string> {
+    const [{ user = "" } = {}] = await this.rows(sql`SELECT CURRENT_USER() AS user`);
+    return user.replace(/^(.*)@(.*)$/, "'$1'@'$2'");
+  }
+
   table(name: string): SQL {
     return sql`${sql.identifier(this.name)}.${sql.identifier(name)}`;
   }
@@ -73,6 +85,26 @@ export class Database {
       return (await this.#orm.execute(query))[0] as unknown as R[];
     } catch (error) {
       throw error instanceof DrizzleQueryError ? error.cause : error;
+    }
+  }
+
+  /** Lends one connection. It is cut if the work fails or outlasts the patience, which undoes any transaction. */
+  async borrow<T>(patienceMs: number, work: (orm: MySql2Database) => Promise<T>): Promise<T> {
+    const lending = promisify(this.#pool.getConnection).call(this.#pool);
+    const { promise: silence, reject } = Promise.withResolvers<never>();
+    const late = (): Error =>
+      Object.assign(new Error(`No answer in ${patienceMs / 1000} s`), { fatal: true });
+    const timer = setTimeout(() => reject(late()), patienceMs);
+    try {
+      const connection = await Promise.race([lending, silence]);
+      const result = await Promise.race([work(drizzle(connection)), silence]);
+      connection.release();
+      return result;
+    } catch (error) {
+      lending.then(cut, () => {});
+      throw error instanceof DrizzleQueryError ? error.cause : error;
+    } finally {
+      clearTimeout(timer);
     }
   }
 

@@ -18,12 +18,7 @@ export class Server {
   ) {}
 
   static async of(database: Database): Promise<Server> {
-    const [{ user = "" } = {}] = await database.rows(sql`SELECT CURRENT_USER() AS user`);
-    return new Server(
-      database,
-      await named(database, "GLOBAL VARIABLES"),
-      user.replace(/^(.*)@(.*)$/, "'$1'@'$2'"),
-    );
+    return new Server(database, await named(database, "GLOBAL VARIABLES"), await database.account());
   }
 
   get isMariaDb(): boolean {

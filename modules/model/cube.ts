@@ -3,6 +3,7 @@ import type { ColumnType, Row } from "./column.ts";
 import { checkName, ModelError, pick } from "./errors.ts";
 import { type Formula, isAdditive, type Measure, resultType } from "./measures.ts";
 import { familyOf, keeping, type Name } from "./picks.ts";
+import { type Rollup, type RollupOptions, rollupsOf } from "./rollup.ts";
 import { hasHistory, type Table, type TableSpec } from "./table.ts";
 
 type MeasureName<Own extends string> = NoInfer<Own> | "count" | `${string}.${string}`;
@@ -18,6 +19,8 @@ export interface CubeOptions<R extends Row, Own extends string = string> {
   readonly hierarchies?: Readonly<Record<string, readonly Name<R>[]>>;
   /** Shows only the rows with these values. */
   readonly where?: Partial<R>;
+  /** Summaries to keep, in place of the usual ones. They change how soon an answer comes, and never the answer. */
+  readonly rollups?: readonly RollupOptions<Name<R>, NoInfer<Own> | "count">[];
   readonly description?: string;
 }
 
@@ -35,6 +38,7 @@ export interface Cube {
   readonly bridges: Readonly<Record<string, Bridge>>;
   readonly hierarchies: Readonly<Record<string, readonly string[]>>;
   readonly where: Partial<Row>;
+  readonly rollups: readonly Rollup[];
 }
 
 export function cube<R extends Row, Own extends string = never>(
@@ -52,6 +56,7 @@ export function cube<R extends Row, Own extends string = never>(
   };
   for (const column of [...Object.values(dimensions), ...Object.keys(where)])
     pick(table.columns, column, user);
+  const unbridged = { ...dimensions };
   for (const member of Object.keys(hierarchies)) checkName(member, "hierarchy");
   for (const [member, { on }] of Object.entries(bridges)) {
     checkName(member, "dimension");
@@ -77,6 +82,10 @@ export function cube<R extends Row, Own extends string = never>(
     bridges,
     hierarchies,
     where,
+    rollups: rollupsOf(
+      { name, table, dimensions: unbridged, measures: declared, filtered: Object.keys(where) },
+      options.rollups,
+    ),
   };
 }
 

@@ -86,6 +86,7 @@ function widened(before: Cube | undefined, cube: Cube): Cube {
     bridges: both("bridges"),
     hierarchies: both("hierarchies"),
     where: both("where"),
+    rollups: [...before.rollups, ...cube.rollups],
   };
 }
 

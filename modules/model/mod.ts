@@ -21,5 +21,6 @@ export { type Mapping, type Replacement, replace, withColumns } from "./replace.
 export * from "./report.ts";
 export type { RetentionDays } from "./retention.ts";
 export * from "./risk.ts";
+export { columnsBehind, columnsFixedBy, type Rollup, type RollupOptions } from "./rollup.ts";
 export * from "./stream.ts";
 export * from "./table.ts";

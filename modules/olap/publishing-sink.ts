@@ -28,6 +28,7 @@ interface Intent {
 export class PublishingSink implements Sink {
   readonly writesInFlightMax: number;
   readonly select: Sink["select"];
+  readonly rollUp: Sink["rollUp"];
   readonly unmatched: Sink["unmatched"];
   #last: BatchMark | null = null;
   #announced: BatchMark[] = [];
@@ -41,6 +42,7 @@ export class PublishingSink implements Sink {
   ) {
     this.writesInFlightMax = sink.writesInFlightMax;
     this.select = sink.select?.bind(sink);
+    this.rollUp = sink.rollUp?.bind(sink);
     this.unmatched = sink.unmatched?.bind(sink);
   }
 

@@ -1,7 +1,7 @@
 import type { Zone } from "../calendar/mod.ts";
 import type { Position } from "../ingestion/mod.ts";
-import { type Links, ServerError } from "../links/mod.ts";
-import type { Row, TableSchema, Value } from "../model/mod.ts";
+import { type Links, type Notices, ServerError } from "../links/mod.ts";
+import type { Rollup, Row, TableSchema, Value } from "../model/mod.ts";
 import type { Plan, PlanRunner } from "../query/mod.ts";
 import type { Change } from "../rows/mod.ts";
 import type { SqlAnswer, SqlRequest } from "./sql/user-sql.ts";
@@ -20,13 +20,15 @@ export interface BatchMark {
 }
 
 /**
- * Of a `before`, only the key and time may be used, to find the stored row. A key has at most one change,
+ * A `before` may lack the columns that lookups fill: its key and time find the stored row. A key has at most one change,
  * and with no `before` it is new. In a table of events, though, a row may come any number of times, in
  * this batch or another, with the same time. The sink keeps one: it is the set of the events seen.
  */
 export interface TableChanges {
   readonly table: TableSchema;
   readonly changes: readonly Change[];
+  /** No stored row before this time waits for a repair, so looking it up again would give what it has. */
+  readonly repairedBeforeMs?: number | undefined;
 }
 
 /** What a plan becomes. */
@@ -49,6 +51,8 @@ export interface Sink extends PlanRunner {
   readonly writesInFlightMax: number;
   /** Creates the tables that are missing. Unless they are `hidden`, a server's views or aliases now show these. */
   prepare(tables: readonly TableSchema[], hidden?: boolean): Promise<void>;
+  /** For a sink that keeps rollups: builds these as it finds time, and answers from them. Follows `prepare`, before any write. */
+  rollUp?(rollups: readonly Rollup[], zone: Zone, notices: Notices): Promise<void>;
   /** Gives what `query` would, as it was when the scan began, without holding it all. */
   scan(plan: Plan, take: TakeRows, signal: AbortSignal): Promise<void>;
   /** For a sink that speaks SQL: runs a user's SELECT, which can reach nothing but the given tables. */

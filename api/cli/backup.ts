@@ -46,5 +46,6 @@ async function backUp(settings: Settings, folder: string): Promise<void> {
         `The backup has failed. ${data.error ?? "The server lost track of it: take it again"}`,
       );
     console.log(`Backed up ${((data.bytes ?? 0) / 1e6).toFixed(1)} MB to ${folder}`);
+    if (data.warning) console.warn(data.warning);
   });
 }

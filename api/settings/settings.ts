@@ -27,7 +27,11 @@ const environment = z.object({
     .regex(/^[a-z0-9][a-z0-9_-]{0,47}$/, "must be up to 48 lower-case letters, digits, _ and -")
     .default("freshet"),
   FRESHET_REDIS_URL: url(/^rediss?$/, "redis://127.0.0.1:6379").optional(),
-  FRESHET_CONTROL_URL: mysqlAddress.optional(),
+  FRESHET_CONTROL_URL: z
+    .string()
+    .transform((text) => (text === "none" ? null : text))
+    .pipe(mysqlAddress.nullable())
+    .optional(),
   FRESHET_SHARDS: z.coerce
     .number(SHARDS_RULE)
     .int(SHARDS_RULE)
@@ -50,7 +54,9 @@ const general = environment.transform((given) => ({
   stateCacheBytes: given.FRESHET_STATE_CACHE_MB * 2 ** 20,
   namespace: given.FRESHET_NAMESPACE,
   redisUrl: given.FRESHET_REDIS_URL,
-  controlUrl: given.FRESHET_CONTROL_URL,
+  controlUrl: given.FRESHET_CONTROL_URL ?? undefined,
+  /** A data folder that has used a shared database is to go on without it. */
+  leavesControl: given.FRESHET_CONTROL_URL === null,
   shards: given.FRESHET_SHARDS,
   logLevel: given.FRESHET_LOG_LEVEL,
 }));

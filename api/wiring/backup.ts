@@ -15,6 +15,7 @@ const statusSchema = z.object({
   folder: z.string().optional(),
   bytes: count.optional(),
   error: z.string().optional(),
+  warning: z.string().optional().describe("What the backup does not cover"),
 });
 
 export type BackupStatus = z.infer<typeof statusSchema>;
@@ -25,6 +26,9 @@ const parameters = z.strictObject({
     .refine(isAbsolute, "must be an absolute path")
     .describe("A new or empty one, on the server's machine"),
 });
+
+const UNCOVERED =
+  "It does not cover the database at FRESHET_CONTROL_URL, which has the tokens and the audit trail, and whose routes and rules stand over the backup's: save that with the server's own tools";
 
 const reply = envelope(statusSchema);
 const SHOW = endpoint({ scope: "admin", summary: "Show how the last backup stands", reply });
@@ -52,7 +56,13 @@ export const openBackup: OpenExtension = async (parts) => {
     ended = prepared
       .then(() => takeBackup(folder, parts, closing.signal))
       .then(
-        ({ bytes }) => (status = { state: "done", folder, bytes }),
+        ({ bytes }) =>
+          (status = {
+            state: "done",
+            folder,
+            bytes,
+            ...(parts.settings.controlUrl && { warning: UNCOVERED }),
+          }),
         (error: unknown) => (status = { state: "failed", folder, error: reasonOf(error) }),
       );
     await prepared;

@@ -8,7 +8,7 @@ export const openMysql: OpenExtension = async ({ settings, warehouse, control, l
   if (!settings.mysql) return null;
   const { address } = settings.mysql;
   const source = sourceIn(warehouse.parts.model, settings.mysql.source);
-  const routes = control.shelf<{ kind: string }>("routes");
+  const routes = control.shelf<{ kind: string }>("routes", { outlastsOutage: true });
   const destination: Destination = {
     source,
     generations: () =>

@@ -6,7 +6,7 @@ import type { Model } from "../../modules/model/mod.ts";
 import { Rebuilds, Roster, recipeOf } from "../../modules/rebuild/mod.ts";
 import { withRiskReports } from "../../modules/risk/mod.ts";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
-import { Tokens } from "../http/access/tokens.ts";
+import { Tokens, tokenShelf } from "../http/access/tokens.ts";
 import { createApp } from "../http/app.ts";
 import type { Settings } from "../settings/settings.ts";
 import { openControl } from "./control.ts";
@@ -90,7 +90,7 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
     if (extension) extensions.push(holdRunning(extension));
   }
 
-  const tokens = await Tokens.open(control.shelf("tokens"), settings.adminToken);
+  const tokens = await Tokens.open(tokenShelf(control), settings.adminToken);
   const app = createApp({ warehouse, tokens, open: settings.open, logger, extensions });
   const running = opened.move();
   return {

@@ -23,7 +23,7 @@ export const openRoutes: OpenExtension = async (parts) => {
   });
   warehouse.followers = routing;
   rebuilds.moveFollowers = (signal) => routing.move(routePlace(parts, settings), signal);
-  const accepted: AcceptedDrift = control.shelf("accepted drift");
+  const accepted: AcceptedDrift = control.shelf("accepted drift", { outlastsOutage: true });
   return {
     routes: new Hono().route("/", routeRoutes(routing)).route("/", driftRoutes(warehouse, accepted)),
     status: async () => ({

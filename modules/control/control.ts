@@ -62,3 +62,21 @@ export interface Control {
   copyTo?(path: string): Promise<void>;
   close(): Promise<void>;
 }
+
+/** What a data folder brings to a shared database. */
+export interface Belongings {
+  readonly folderId: string;
+  readonly entries: readonly Stored[];
+  /** The oldest first. */
+  linesAfter(id: number): Promise<AuditLine[]>;
+}
+
+/** One namespace of a database that several processes share. */
+export interface SharedControl extends Control {
+  /** Tells it from any other, and from one that has taken its place. */
+  readonly id: string;
+  /** All or nothing: takes the entries whose names it has never had, and the lines that it has not taken before. */
+  adopt(belongings: Belongings): Promise<void>;
+  /** Calls back with all that it has had, and then with each change. */
+  follow(listener: (changes: readonly Stored[]) => void): void;
+}

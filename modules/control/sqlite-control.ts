@@ -1,5 +1,5 @@
 import { DatabaseSync, type SQLInputValue } from "node:sqlite";
-import { and, desc, eq, inArray, lt } from "drizzle-orm";
+import { and, desc, eq, gt, inArray, lt } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import { drizzle, type SqliteRemoteDatabase } from "drizzle-orm/sqlite-proxy";
@@ -83,12 +83,27 @@ export class SqliteControl implements Control {
     return await this.#orm.select().from(trail).where(sought).orderBy(desc(trail.id)).limit(limit);
   }
 
+  entries(): Promise<Stored[]> {
+    return this.#orm.select().from(entries);
+  }
+
+  /** The oldest first. */
+  linesAfter(id: number): Promise<AuditLine[]> {
+    return this.#orm.select().from(trail).where(gt(trail.id, id)).orderBy(trail.id);
+  }
+
+  /** All or none, and with nobody told. */
+  async load(changes: readonly Stored[]): Promise<void> {
+    const [first, ...rest] = changes.map((change) => this.#writing(change));
+    if (first) await this.#inTurn(() => this.#orm.batch([first, ...rest]));
+  }
+
   async copyTo(path: string): Promise<void> {
     this.#sqlite.prepare("VACUUM INTO ?").run(path);
   }
 
   async close(): Promise<void> {
-    if (this.#sqlite.isOpen) this.#sqlite.close();
+    await this.#inTurn(() => this.#sqlite.isOpen && this.#sqlite.close());
   }
 
   #writing({ kind, name, value }: Stored): BatchItem<"sqlite"> {

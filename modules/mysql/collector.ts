@@ -110,7 +110,7 @@ export class Collector {
     await this.#started?.catch(() => {});
     this.#session?.end(new Unavailable("Freshet is shutting down"));
     await this.#running;
-    await this.#progress.save();
+    await this.#progress.saveIfPossible((message) => this.#warn(message));
   }
 
   async #start(): Promise<void> {

@@ -38,8 +38,8 @@ export interface Declared {
   readonly generation: Generation;
 }
 
-/** The working copies of gh-ost, pt-online-schema-change and the server itself. */
-export const SHADOW = /^_.+_(gho|ghc|del|new|old)$|^#sql/;
+/** The working copies of gh-ost, pt-online-schema-change and the server itself, and Freshet's own control tables. */
+export const SHADOW = /^_.+_(gho|ghc|del|new|old)$|^#sql|^freshet_control_(namespaces|entries|audit)$/;
 
 /** The way into the warehouse, and what its models make of each table. */
 export class Outlet {

@@ -1,4 +1,5 @@
 import type { Control, Shelf } from "../control/mod.ts";
+import { Unavailable } from "../links/mod.ts";
 import { hashText } from "../rows/mod.ts";
 import type { Table } from "./schema/column.ts";
 import type { Tables } from "./schema/history.ts";
@@ -50,6 +51,9 @@ interface Saved extends Omit<Epoch, "checkpoint">, Omit<Checkpoint, "tables"> {
   readonly ignored: string[];
 }
 
+/** A step over other tables' events is not worth a save. On the same server, each save would be the cause of the next. */
+const roughly = ({ file, offset }: Place): unknown => [file, Math.floor(offset / 2 ** 20)];
+
 /** How far the collector has come. Nothing enters here before the records that it stands for are durable. */
 export class Progress {
   /** Null before the first contact. */
@@ -62,9 +66,11 @@ export class Progress {
   copies = new Map<string, Copy>();
   /** Tables whose changes are passed over. */
   ignored = new Set<string>();
+  /** How often changes from the binlog have been logged. */
+  takes = 0;
   readonly #progress: Shelf<Saved>;
   readonly #columns: Shelf<[string, Table | null][]>;
-  #stored: { readonly text: string; readonly tables: Tables; readonly name: string } | null = null;
+  #stored: { readonly gist: string; readonly tables: Tables; readonly name: string } | null = null;
   #saving: Promise<void> = Promise.resolve();
 
   constructor(
@@ -84,7 +90,7 @@ export class Progress {
     for (const [table, debt] of saved.debts) this.owe(table, debt);
     this.copies = new Map(saved.copies);
     this.ignored = new Set(saved.ignored);
-    this.#stored = { text: "", tables, name: saved.tables };
+    this.#stored = { gist: "", tables, name: saved.tables };
   }
 
   owe(table: string, debt: Debt): void {
@@ -102,6 +108,14 @@ export class Progress {
     return this.#saving;
   }
 
+  /** For a save that nobody is promised. Without it, the next start reads some of the binlog again. */
+  async saveIfPossible(warn: (message: string) => void): Promise<void> {
+    await this.save().catch((error) => {
+      if (!(error instanceof Unavailable)) throw error;
+      warn(`Its position could not be saved, so a restart may read some changes again. ${error.message}`);
+    });
+  }
+
   async #write(): Promise<void> {
     if (!this.epoch) return;
     const before = this.#stored;
@@ -109,17 +123,21 @@ export class Progress {
     const { tables } = checkpoint;
     const name =
       tables === before?.tables ? before.name : `${this.name}/${hashText(JSON.stringify([...tables]))}`;
-    const text = JSON.stringify({
+    const saved: Saved = structuredClone({
       ...epoch,
       ...checkpoint,
       tables: name,
       debts: [...this.debts].map(([table, { debt }]) => [table, debt]),
       copies: [...this.copies],
       ignored: [...this.ignored],
-    } satisfies Saved);
+    });
+    const gist = JSON.stringify([
+      this.takes,
+      { ...saved, place: roughly(saved.place), reached: roughly(saved.reached) },
+    ]);
     if (name !== before?.name) await this.#columns.put(name, [...tables]);
-    if (text !== before?.text) await this.#progress.put(this.name, JSON.parse(text));
-    this.#stored = { text, tables, name };
+    if (gist !== before?.gist) await this.#progress.put(this.name, saved);
+    this.#stored = { gist, tables, name };
     if (before && name !== before.name) await this.#columns.remove(before.name);
   }
 }

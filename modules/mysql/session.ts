@@ -109,6 +109,7 @@ export class Session {
     const { server, outlet, progress, epoch } = this.parts;
     for (;;) {
       await this.#events.heard(AUDIT_MS);
+      const hasChanges = this.follower.chars > 0;
       using harvest = this.follower.harvest();
       this.#stream.resume();
       const origin = `mysql:${server.database.name}@${showPlace(epoch.checkpoint.reached)}`;
@@ -116,6 +117,7 @@ export class Session {
       for (const [table, debt] of harvest.debts) if (!outlet.isShadow(table)) progress.owe(table, debt);
       if (harvest.debts.size > 0) this.copier.bell.ring();
       epoch.checkpoint = harvest.checkpoint;
+      if (hasChanges) progress.takes++;
       this.#doubted = harvest.doubted;
     }
   }
@@ -138,7 +140,7 @@ export class Session {
 
   async #tend(): Promise<never> {
     for (;;) {
-      await this.parts.progress.save();
+      await this.parts.progress.saveIfPossible(this.parts.warn);
       await this.#sleep(TEND_MS);
       await heedRoutes(this.parts);
     }

@@ -26,10 +26,13 @@ export class Rulings {
     return (list) => stored.get(list.name) ?? list.rule;
   }
 
-  /** With null, the list goes back to the model's rule. */
-  setRule({ name }: RiskList, rule: RiskRule | null, signature: Signature): Promise<void> {
-    const shelf = this.#shelf<RiskRule>("rules");
-    return rule ? shelf.put(name, rule, signature) : shelf.remove(name, signature);
+  /** Keeps what is left out. With null, the list goes back to the model's rule. */
+  async setRule(list: RiskList, change: Partial<RiskRule> | null, signature: Signature): Promise<void> {
+    const revise = (stored: RiskRule | null): RiskRule | null => {
+      const { min, windowDays } = stored ?? list.rule;
+      return change && { min: change.min ?? min, windowDays: change.windowDays ?? windowDays };
+    };
+    await this.#shelf<RiskRule>("rules").update(list.name, revise, signature);
   }
 
   /** Those in force, by subject. */
@@ -49,8 +52,12 @@ export class Rulings {
 
   /** Says whether there was an entry in force. */
   async strike(list: HandList, subject: string, signature: Signature): Promise<boolean> {
-    const wasInForce = (await this.entry(list, subject)) !== null;
-    if (wasInForce) await this.#shelf(list).remove(subject, signature);
+    let wasInForce = false;
+    const revise = (stored: Entry | null): null | undefined => {
+      wasInForce = stored !== null && this.#holds(stored);
+      return wasInForce ? null : undefined;
+    };
+    await this.#shelf<Entry>(list).update(subject, revise, signature);
     return wasInForce;
   }
 
@@ -66,6 +73,6 @@ export class Rulings {
   }
 
   #shelf<T>(kind: RulingKind): Shelf<T> {
-    return this.control.shelf(PREFIX + kind);
+    return this.control.shelf(PREFIX + kind, { outlastsOutage: true });
   }
 }

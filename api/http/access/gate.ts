@@ -17,6 +17,9 @@ declare module "hono" {
 
 const ANYONE: Caller = { name: null, scopes: [] };
 
+/** No change tells of the end of a token's grace. */
+const RECHECK_MS = 60_000;
+
 /** Never with credentials, so another site's page has only the rights of a token that it holds. */
 const shareWithAnyOrigin = cors({ exposeHeaders: ["*"], maxAge: 7200 });
 
@@ -30,7 +33,7 @@ export class Gate {
   readonly guard: MiddlewareHandler = (context, next) => {
     const endpoints = this.#endpointsFor(context);
     const pass = async (): Promise<void> => {
-      context.set("caller", this.#admit(context, endpoints));
+      context.set("caller", await this.#admit(context, endpoints));
       context.set("getAsOwner", async (path, signal) =>
         this.app.request(path, { headers: { Authorization: this.tokens.local }, signal }),
       );
@@ -55,8 +58,12 @@ export class Gate {
     return endpoints.length > 0 && endpoints.every((endpoint) => isOpen(endpoint, this.open));
   }
 
-  #admit({ req, header }: Context, endpoints: readonly Endpoint[]): Caller {
+  async #admit({ req, header }: Context, endpoints: readonly Endpoint[]): Promise<Caller> {
     if (this.#areOpen(endpoints)) return ANYONE;
+    const isPublic = endpoints.length > 0 && endpoints.every(({ scope }) => scope === "public");
+    const { secret, isBasic } = credentialOf(req);
+    // This comes first, since it may find that another process has made the first token.
+    const caller = isPublic ? ANYONE : await this.tokens.holderOf(secret);
     // GET /applog writes too.
     const writes = !/^(GET|HEAD)$/.test(req.method) || endpoints.some(({ scope }) => scope === "ingest");
     if (!this.tokens.areRequired) {
@@ -68,9 +75,8 @@ export class Gate {
         `Requests from another host, site or proxy need a token: ${advice}`,
       );
     }
-    if (endpoints.length > 0 && endpoints.every(({ scope }) => scope === "public")) return ANYONE;
+    if (isPublic) return ANYONE;
 
-    const { secret, isBasic } = credentialOf(req);
     // A browser remembers Basic, and adds it to whatever any page sends here.
     if (isBasic && (isForeign(req, writes) || (writes && isUntraceable(req))))
       throw new ApiError(
@@ -78,7 +84,6 @@ export class Gate {
         "forbidden",
         "This may come from another site's page, so send the token as Bearer, not as Basic",
       );
-    const caller = this.tokens.holderOf(secret);
     if (!caller) {
       header("WWW-Authenticate", challengeFor(req));
       const problem = secret === "" ? "This needs a token" : "The token is unknown or revoked";
@@ -98,20 +103,18 @@ export class Gate {
   #endWhenRefused(context: Context, endpoints: readonly Endpoint[]): void {
     const { watchers } = this.tokens;
     const refused = new AbortController();
-    const check = (): void => {
-      try {
-        this.#admit(context, endpoints);
-      } catch {
-        refused.abort();
-      }
-    };
+    const check = (): void => void this.#admit(context, endpoints).catch(() => refused.abort());
+    const timer = setInterval(check, RECHECK_MS).unref();
     const { readable, writable } = new TransformStream();
     watchers.add(check);
     check();
     context.res.body
       ?.pipeTo(writable, { signal: refused.signal, preventAbort: true })
       .catch(() => writable.close().catch(() => {}))
-      .finally(() => watchers.delete(check));
+      .finally(() => {
+        watchers.delete(check);
+        clearInterval(timer);
+      });
     context.res = new Response(readable, context.res);
   }
 }

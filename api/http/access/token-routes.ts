@@ -50,7 +50,7 @@ export function tokenRoutes(tokens: Tokens, { parts }: Warehouse): Hono {
   });
   return new Hono()
     .get("/whoami", WHOAMI, (context) => context.json({ data: context.var.caller, meta: {} }))
-    .get("/tokens", LIST, (context) => context.json({ data: tokens.all.map(show), meta: {} }))
+    .get("/tokens", LIST, async (context) => context.json({ data: (await tokens.all()).map(show), meta: {} }))
     .post("/tokens", CREATE, limitedTo(BODY_BYTES_MAX, "A request for a token"), async (context) => {
       const body = await context.req.json().catch(() => {
         throw new ApiError(

@@ -63,9 +63,7 @@ export function ruleRoutes(desk: Desk): Hono {
       async (context) => {
         const list = listIn(context);
         const { min, window_days, reason } = await bodyIn(context, change);
-        const current = (await rulings.rules())(list);
-        const rule = { min: min ?? current.min, windowDays: window_days ?? current.windowDays };
-        await rulings.setRule(list, rule, signatureOf(context, desk, reason));
+        await rulings.setRule(list, { min, windowDays: window_days }, signatureOf(context, desk, reason));
         return shown(context);
       },
     )

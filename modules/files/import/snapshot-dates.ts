@@ -14,8 +14,11 @@ export class SnapshotDates {
     proposedMs: number,
     isChosen: boolean,
   ): Promise<{ dateMs: number; repeat: boolean }> {
-    const knownMs = isChosen ? null : await this.shelf.get(contents);
-    if (knownMs === null) await this.shelf.put(contents, proposedMs);
+    let knownMs: number | null = null;
+    await this.shelf.update(contents, (storedMs) => {
+      knownMs = isChosen ? null : storedMs;
+      return knownMs === null ? proposedMs : undefined;
+    });
     return { dateMs: knownMs ?? proposedMs, repeat: knownMs !== null };
   }
 }

@@ -1,4 +1,4 @@
-// Keeps: every entry of the namespace, in memory. A read then costs the server one row, and can outlast it.
+// Keeps: every entry of the namespace, removed ones too, in memory. A read then costs the server one row, and can outlast it.
 import pLimit from "p-limit";
 import type { Stored } from "../../control/mod.ts";
 import type { Store } from "./store.ts";
@@ -18,6 +18,12 @@ export class Mirror {
 
   get ageMs(): number {
     return Date.now() - this.#sureAtMs;
+  }
+
+  get entries(): Stored[] {
+    return [...this.#byKind].flatMap(([kind, values]) =>
+      [...values].map(([name, value]) => ({ kind, name, value })),
+    );
   }
 
   valuesOf(kind: string): ReadonlyMap<string, unknown> {
@@ -41,23 +47,11 @@ export class Mirror {
       const wentBack = version < this.#version;
       const changes = await this.store.changesAfter(wentBack ? 0 : this.#version);
       this.#version = changes.reduce((latest, change) => Math.max(latest, change.version), version);
-      this.#apply(wentBack ? [...this.#removals(), ...changes] : changes);
+      const removals = wentBack ? this.entries.map((entry) => ({ ...entry, value: null })) : [];
+      if (wentBack) this.#byKind.clear();
+      for (const { kind, name, value } of changes) this.#byKind.getOrInsert(kind, new Map()).set(name, value);
+      this.onChanges([...removals, ...changes]);
     }
     this.#sureAtMs = startMs;
-  }
-
-  #removals(): Stored[] {
-    return [...this.#byKind].flatMap(([kind, values]) =>
-      [...values.keys()].map((name) => ({ kind, name, value: null })),
-    );
-  }
-
-  #apply(changes: readonly Stored[]): void {
-    for (const { kind, name, value } of changes) {
-      const values = this.#byKind.getOrInsertComputed(kind, () => new Map());
-      if (value === null) values.delete(name);
-      else values.set(name, value);
-    }
-    this.onChanges(changes);
   }
 }

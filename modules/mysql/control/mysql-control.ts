@@ -1,8 +1,10 @@
+import pLimit from "p-limit";
 import {
   type AuditLine,
   type AuditSearch,
-  type Control,
+  type Belongings,
   type Revise,
+  type SharedControl,
   type Shelf,
   type ShelfOptions,
   type Signature,
@@ -10,17 +12,17 @@ import {
   shelfOf,
   Watchers,
 } from "../../control/mod.ts";
-import type { Link, Links } from "../../links/mod.ts";
+import { type Link, type Links, reasonOf, Unavailable } from "../../links/mod.ts";
 import type { Address } from "../server/address.ts";
 import { Database, errnoOf, isDown } from "../server/database.ts";
 import { Mirror } from "./mirror.ts";
 import { setUp } from "./set-up.ts";
-import { Store, Vanished } from "./store.ts";
-import { tablesIn } from "./tables.ts";
+import { PATIENCE_MS, Store, Vanished } from "./store.ts";
+import { keyOf, tablesIn } from "./tables.ts";
 
 const LOOK_EVERY_MS = 500;
-/** The disk, and a table. */
-const FULL_ERRORS = [1021, 1114];
+/** By data folder: the last line of its audit trail that has been taken. */
+const ADOPTED = "adopted lines";
 
 export interface MysqlControlOptions {
   readonly address: Address;
@@ -28,10 +30,12 @@ export interface MysqlControlOptions {
   readonly links: Links;
 }
 
-/** One namespace of a database that several processes share. */
-export class MysqlControl implements Control {
+export class MysqlControl implements SharedControl {
   readonly #watchers = new Watchers();
   readonly #mirror: Mirror;
+  /** Changes take turns in the database anyway, and would hold a connection each while they wait. */
+  readonly #inTurn = pLimit(1);
+  #follower: (changes: readonly Stored[]) => void = () => {};
   #timer: ReturnType<typeof setInterval> | undefined;
 
   private constructor(
@@ -40,6 +44,7 @@ export class MysqlControl implements Control {
     private readonly link: Link,
   ) {
     this.#mirror = new Mirror(store, (changes) => {
+      this.#follower(changes);
       for (const kind of new Set(changes.map(({ kind }) => kind))) this.#watchers.tell(kind);
     });
   }
@@ -59,13 +64,17 @@ export class MysqlControl implements Control {
         const tables = tablesIn(address.database);
         const store = new Store(database, tables, namespace, await setUp(database, tables, namespace));
         control = new MysqlControl(database, store, link);
-        await control.#follow();
+        await control.#start();
         return control;
       } catch (error) {
         database.close();
         throw error;
       }
     });
+  }
+
+  get id(): string {
+    return this.store.id;
   }
 
   shelf<T>(kind: string, { outlastsOutage = false }: ShelfOptions = {}): Shelf<T> {
@@ -76,7 +85,10 @@ export class MysqlControl implements Control {
     };
     return shelfOf<T>({
       get: async (name) => structuredClone((await read()).get(name) ?? null),
-      all: async () => new Map(structuredClone([...(await read())]).sort(([a], [b]) => (a < b ? -1 : 1))),
+      async all() {
+        const present = [...(await read())].filter(([, value]) => value !== null);
+        return new Map(structuredClone(present).sort(([a], [b]) => (a < b ? -1 : 1)));
+      },
       update: (name, revise, signature) => this.#update({ kind, name }, revise, signature),
       watch: (listener) => this.#watchers.add(kind, listener),
       ageMs: () => this.#mirror.ageMs,
@@ -87,12 +99,39 @@ export class MysqlControl implements Control {
     return this.link.attempt(() => this.store.audit(search));
   }
 
+  async adopt({ folderId, entries, linesAfter }: Belongings): Promise<void> {
+    const mark = { kind: ADOPTED, name: folderId };
+    const unknown = entries.filter(({ kind, name }) => !this.#mirror.valuesOf(kind).has(name));
+    const unseen = await linesAfter(Number(this.#mirror.valuesOf(ADOPTED).get(folderId) ?? 0));
+    if (unknown.length + unseen.length === 0) return;
+    await this.link.connect(async () => {
+      await this.store.write(async (lookUp) => {
+        // Another process may be bringing the same, from a copy of the folder.
+        const had = new Map(
+          (await lookUp([mark, ...unknown])).map((its) => [keyOf(its.kind, its.name), its.value]),
+        );
+        const lines = unseen.filter(({ id }) => id > Number(had.get(keyOf(ADOPTED, folderId)) ?? 0));
+        const marks = lines.slice(-1).map(({ id }) => ({ ...mark, value: id }));
+        return {
+          entries: [...unknown.filter(({ kind, name }) => !had.has(keyOf(kind, name))), ...marks],
+          lines,
+        };
+      }, PATIENCE_MS.bulk);
+      await this.#mirror.catchUp();
+    });
+  }
+
+  follow(listener: (changes: readonly Stored[]) => void): void {
+    this.#follower = (changes) => listener(changes.filter(({ kind }) => kind !== ADOPTED));
+    this.#follower(this.#mirror.entries);
+  }
+
   async close(): Promise<void> {
     clearInterval(this.#timer);
     this.database.close();
   }
 
-  async #follow(): Promise<void> {
+  async #start(): Promise<void> {
     await this.#mirror.catchUp();
     this.#timer = setInterval(() => this.#catchUpIfUp(), LOOK_EVERY_MS);
   }
@@ -103,17 +142,30 @@ export class MysqlControl implements Control {
     signature?: Signature,
   ): Promise<T | null> {
     let standing: T | null = null;
-    await this.link.attempt(() =>
-      this.store.write(async (lookUp) => {
-        const present = ((await lookUp([entry]))[0]?.value ?? null) as T | null;
-        const value = revise(present);
-        standing = value === undefined ? present : value;
-        const entries = value === undefined ? [] : [{ ...entry, value }];
-        return { entries, lines: signature ? entries.map((its) => ({ ...its, ...signature })) : [] };
-      }),
-    );
+    await this.#write(async (lookUp) => {
+      const present = ((await lookUp([entry]))[0]?.value ?? null) as T | null;
+      const value = revise(present);
+      standing = value === undefined ? present : value;
+      const entries = value === undefined ? [] : [{ ...entry, value }];
+      return { entries, lines: signature ? entries.map((its) => ({ ...its, ...signature })) : [] };
+    });
     await this.#catchUpIfUp();
     return standing;
+  }
+
+  /** During an outage nothing queues up to wait for the server. */
+  async #write(plan: Parameters<Store["write"]>[0]): Promise<void> {
+    const { link, store } = this;
+    // A server that is read-only or full still answers, so it is not down.
+    const refuse = (error: unknown): never => {
+      if (isDown(error) || errnoOf(error) === undefined) throw error;
+      throw new Unavailable(`${link.name} refuses the change: ${reasonOf(error)}`, { cause: error });
+    };
+    if (link.outage) await this.#catchUp();
+    await this.#inTurn(() => {
+      if (link.outage) throw new Unavailable(link.outage.message);
+      return link.attempt(() => store.write(plan).catch(refuse));
+    });
   }
 
   #catchUp(): Promise<void> {
@@ -127,7 +179,6 @@ export class MysqlControl implements Control {
 }
 
 /** Whatever the server refuses after a good start, such as a grant that was taken away, is for its operator to mend. */
-function diagnose(error: unknown): "down" | "full" | null {
-  if (FULL_ERRORS.includes(errnoOf(error) ?? 0)) return "full";
+function diagnose(error: unknown): "down" | null {
   return isDown(error) || error instanceof Vanished || errnoOf(error) !== undefined ? "down" : null;
 }

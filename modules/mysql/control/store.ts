@@ -6,10 +6,9 @@ import { WRITING } from "./set-up.ts";
 import { keyOf, type Tables } from "./tables.ts";
 
 /** Requests may be waiting on a glance. */
-const GLANCE_PATIENCE_MS = 1000;
-const PATIENCE_MS = 15_000;
-/** The server cuts off a process that stalls while it has the lock. */
-const STALL_SECONDS_MAX = 5;
+export const PATIENCE_MS = { glance: 2000, usual: 6000, bulk: 120_000 };
+/** The server cuts off a process that stalls while it has the lock, before the others' patience ends. */
+const STALL_SECONDS_MAX = 4;
 const ROWS_PER_STATEMENT = 500;
 
 export interface Writes {
@@ -33,13 +32,15 @@ export class Store {
   ) {}
 
   version(): Promise<number> {
-    return this.database.borrow(GLANCE_PATIENCE_MS, async (orm) => this.#versionIn(await this.#own(orm)));
+    return this.database.borrow(PATIENCE_MS.glance, async (orm) => this.#versionIn(await this.#own(orm)));
   }
 
   async changesAfter(version: number): Promise<(Stored & { readonly version: number })[]> {
     const { entries } = this.tables;
     const later = and(eq(entries.namespace, this.namespace), gt(entries.version, version));
-    const found = await this.database.borrow(PATIENCE_MS, (orm) => orm.select().from(entries).where(later));
+    const found = await this.database.borrow(version === 0 ? PATIENCE_MS.bulk : PATIENCE_MS.usual, (orm) =>
+      orm.select().from(entries).where(later),
+    );
     return found.map((row) => ({ ...storedOf(row), version: row.version }));
   }
 
@@ -51,15 +52,15 @@ export class Store {
       name === undefined ? undefined : eq(audit.nameKey, keyOf(name)),
       beforeId === undefined ? undefined : lt(audit.id, beforeId),
     );
-    const found = await this.database.borrow(PATIENCE_MS, (orm) =>
+    const found = await this.database.borrow(PATIENCE_MS.usual, (orm) =>
       orm.select().from(audit).where(sought).orderBy(desc(audit.id)).limit(limit),
     );
     return found.map(({ id, atMs, by, reason, ...row }) => ({ id, atMs, by, reason, ...storedOf(row) }));
   }
 
   /** Nobody else writes to the namespace between the plan's look and its writes, which are stored all or none. */
-  write(plan: (lookUp: LookUp) => Promise<Writes>): Promise<void> {
-    return this.database.borrow(PATIENCE_MS, async (orm) => {
+  write(plan: (lookUp: LookUp) => Promise<Writes>, patienceMs = PATIENCE_MS.usual): Promise<void> {
+    return this.database.borrow(patienceMs, async (orm) => {
       await orm.execute(sql`SET wait_timeout = ${STALL_SECONDS_MAX}`);
       await orm.transaction(async () => {
         const version = this.#versionIn(await this.#own(orm).for("update")) + 1;

@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import { bigint, char, int, longtext, mysqlSchema, varchar } from "drizzle-orm/mysql-core";
-import { CONTROL_TABLES } from "./names.ts";
 
 export const FORMAT = 1;
 
@@ -22,19 +21,19 @@ export function tablesIn(database: string) {
   const { table } = mysqlSchema(database);
   return {
     /** Each change locks its namespace's row and takes the next version, so versions commit in order. */
-    namespaces: table(CONTROL_TABLES.namespaces, {
+    namespaces: table("freshet_control_namespaces", {
       namespace: varchar({ length: 48 }).notNull(),
       format: int().notNull(),
       id: char({ length: 36 }).notNull(),
       version: whole("version"),
     }),
     /** A removed entry stays as null, so that other processes learn of it and no data folder brings it back. */
-    entries: table(CONTROL_TABLES.entries, {
+    entries: table("freshet_control_entries", {
       ...stored(),
       key: char("entry_key", { length: 64 }).notNull(),
       version: whole("version"),
     }),
-    audit: table(CONTROL_TABLES.audit, {
+    audit: table("freshet_control_audit", {
       ...stored(),
       id: whole("id").autoincrement(),
       nameKey: char("name_key", { length: 64 }).notNull(),

@@ -12,6 +12,8 @@ const SET_UP = [
   "SET autocommit = 1, time_zone = '+00:00', sql_mode = '', sql_select_limit = 18446744073709551615",
 ];
 
+const TICK_MS = 250;
+
 const DIALECT = new MySqlDialect();
 
 /** Too many connections, shutting down, and a connection or query that was killed. */
@@ -92,9 +94,13 @@ export class Database {
   async borrow<T>(patienceMs: number, work: (orm: MySql2Database) => Promise<T>): Promise<T> {
     const lending = promisify(this.#pool.getConnection).call(this.#pool);
     const { promise: silence, reject } = Promise.withResolvers<never>();
-    const late = (): Error =>
-      Object.assign(new Error(`No answer in ${patienceMs / 1000} s`), { fatal: true });
-    const timer = setTimeout(() => reject(late()), patienceMs);
+    // Counted in ticks, so that the server is not blamed for a pause of this process.
+    let waitedMs = 0;
+    const timer = setInterval(() => {
+      waitedMs += TICK_MS;
+      if (waitedMs >= patienceMs)
+        reject(Object.assign(new Error(`No answer in ${patienceMs / 1000} s`), { fatal: true }));
+    }, TICK_MS);
     try {
       const connection = await Promise.race([lending, silence]);
       const result = await Promise.race([work(drizzle(connection)), silence]);
@@ -104,7 +110,7 @@ export class Database {
       lending.then(cut, () => {});
       throw error instanceof DrizzleQueryError ? error.cause : error;
     } finally {
-      clearTimeout(timer);
+      clearInterval(timer);
     }
   }
 

@@ -42,6 +42,7 @@ export class MysqlControl implements SharedControl {
     private readonly database: Database,
     private readonly store: Store,
     private readonly link: Link,
+    private readonly links: Links,
   ) {
     this.#mirror = new Mirror(store, (changes) => {
       this.#follower(changes);
@@ -63,7 +64,7 @@ export class MysqlControl implements SharedControl {
       try {
         const tables = tablesIn(address.database);
         const store = new Store(database, tables, namespace, await setUp(database, tables, namespace));
-        control = new MysqlControl(database, store, link);
+        control = new MysqlControl(database, store, link, links);
         await control.#start();
         return control;
       } catch (error) {
@@ -161,7 +162,7 @@ export class MysqlControl implements SharedControl {
       if (isDown(error) || errnoOf(error) === undefined) throw error;
       throw new Unavailable(`${link.name} refuses the change: ${reasonOf(error)}`, { cause: error });
     };
-    if (link.outage) await this.#catchUp();
+    if (link.outage && !this.links.haveGivenUp) await this.#catchUp();
     await this.#inTurn(() => {
       if (link.outage) throw new Unavailable(link.outage.message);
       return link.attempt(() => store.write(plan).catch(refuse));

@@ -9,11 +9,14 @@ interface NativeBatch {
   _put(key: string, value: Uint8Array): void;
   _del(key: string): void;
   _write(options: { sync: boolean }): Promise<void>;
-  close(): Promise<void>;
+  _clear(): void;
 }
 
 /** State on local disk in LevelDB, which reads, writes and compacts off the event loop. */
 export class LevelStore implements StateStore {
+  /** A batch's memory is freed only by a full collection of garbage, which cannot see its size, so each is used again. */
+  readonly #spareBatches: NativeBatch[] = [];
+
   private constructor(private readonly level: ClassicLevel<string, Uint8Array>) {}
 
   static async open(directory: string): Promise<LevelStore> {
@@ -38,16 +41,16 @@ export class LevelStore implements StateStore {
       yield page.map((key) => key.slice(space.length + 1));
   }
 
-  async commit(writes: readonly StateWrite[]): Promise<void> {
-    const batch = this.level.batch() as unknown as NativeBatch;
-    for (const { space, keys, values } of writes) {
-      keys.forEach((key, index) => {
-        const value = values[index];
-        if (value) batch._put(`${space}\0${key}`, value);
-        else batch._del(`${space}\0${key}`);
-      });
-    }
-    await batch._write({ sync: true }).finally(() => batch.close());
+  commit(writes: readonly StateWrite[]): Promise<void> {
+    return this.#write({ sync: true }, (batch) => {
+      for (const { space, keys, values } of writes) {
+        keys.forEach((key, index) => {
+          const value = values[index];
+          if (value) batch._put(`${space}\0${key}`, value);
+          else batch._del(`${space}\0${key}`);
+        });
+      }
+    });
   }
 
   /** LevelDB loses nothing while it is open. */
@@ -60,15 +63,26 @@ export class LevelStore implements StateStore {
   /** An iterator reads the store as it was when it began. */
   async copyTo(path: string): Promise<void> {
     await using entries = this.level.iterator({ highWaterMarkBytes: MIB });
-    await using copy = (await LevelStore.open(path)).level;
+    const copy = await LevelStore.open(path);
+    await using _ = copy.level;
     for (let page = await entries.nextv(PAGE_KEYS); page.length > 0; page = await entries.nextv(PAGE_KEYS)) {
-      const batch = copy.batch() as unknown as NativeBatch;
-      for (const [key, value] of page) batch._put(key, value);
-      await batch._write({ sync: false }).finally(() => batch.close());
+      await copy.#write({ sync: false }, (batch) => {
+        for (const [key, value] of page) batch._put(key, value);
+      });
     }
   }
 
   close(): Promise<void> {
     return this.level.close();
+  }
+
+  async #write(options: { sync: boolean }, fill: (batch: NativeBatch) => void): Promise<void> {
+    // The adapter's own methods do not check this, and would reach freed memory.
+    if (this.level.status !== "open") throw new Error("The state store is closed");
+    const batch = this.#spareBatches.pop() ?? (this.level.batch() as unknown as NativeBatch);
+    fill(batch);
+    await batch._write(options);
+    batch._clear();
+    this.#spareBatches.push(batch);
   }
 }

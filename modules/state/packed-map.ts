@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { randomInt } from "node:crypto";
 // This entry point leaves out the native decoder of strings, which is slower than JavaScript for short values.
 import { Packr, RESET_BUFFER_MODE, REUSE_BUFFER_MODE } from "msgpackr/pack";
-import { compareIds } from "../rows/mod.ts";
+import { Ceilings } from "./ceilings.ts";
 import type { StateWrite } from "./store.ts";
 
 const packr = new Packr({ useRecords: false, mapsAsObjects: false });
@@ -31,8 +31,7 @@ interface Page {
  * more than the operators cost. Nothing is ever removed: a new value goes after the old one.
  */
 export class PackedMap {
-  /** No key here sorts after this one. */
-  greatestKey: string | null = null;
+  readonly ceilings = new Ceilings();
   bytes = 0;
   /** Open addressing, in pairs: a key's hash, and its entry's address, which is never 0. */
   #slots = new Uint32Array(32);
@@ -48,7 +47,7 @@ export class PackedMap {
 
   /** Undefined if the key is not here. */
   get(key: string): unknown {
-    if (this.#size === 0) return undefined;
+    if (!this.ceilings.mayHold(key)) return undefined;
     const address = this.#slots[this.#slotOf(key, hashOf(key)) + 1] as number;
     if (address === 0) return undefined;
     const { words, bytes } = this.#pageAt(address);
@@ -69,7 +68,7 @@ export class PackedMap {
     this.#slots[slot + 1] = address;
     if (changed) this.#noteChange(key, earlier, address);
     if (earlier !== 0) return;
-    if (compareIds(key, this.greatestKey) > 0) this.greatestKey = key;
+    this.ceilings.add(key);
     if (4 * ++this.#size > this.#slots.length) this.#grow();
   }
 

@@ -1,4 +1,5 @@
-import { compareIds, type Packing } from "../rows/mod.ts";
+import type { Packing } from "../rows/mod.ts";
+import type { Ceilings } from "./ceilings.ts";
 import { PackedMap, unpack } from "./packed-map.ts";
 import type { StateStore, StateWrite } from "./store.ts";
 
@@ -18,8 +19,8 @@ export class Cell<T> {
  * map and an old one, or else only in the store. Values pack to arrays and scalars, but not to null.
  */
 export class Space<T> {
-  /** A key that sorts after this is in memory or nowhere, so new ids and new days need no read. */
-  #greatestCold: string | null;
+  /** A key above these is in memory or nowhere, so new ids and new days need no read. */
+  #cold: Ceilings;
   #open = new Map<string, Cell<T>>();
   #openBefore = new Map<string, Cell<T>>();
   #round = 0;
@@ -30,9 +31,9 @@ export class Space<T> {
     readonly name: string,
     private readonly packing: Packing<T>,
     private readonly store: StateStore,
-    greatestStored: string | null,
+    stored: Ceilings,
   ) {
-    this.#greatestCold = greatestStored;
+    this.#cold = stored;
   }
 
   get bytes(): { readonly young: number; readonly old: number } {
@@ -43,9 +44,9 @@ export class Space<T> {
     return this.#young.changeCount;
   }
 
-  /** No key that has been given to the store sorts after this one. */
-  get greatestStored(): string | null {
-    return greater(greater(this.#greatestCold, this.#old.greatestKey), this.#young.greatestKey);
+  /** Of every key that has been given to the store. */
+  get ceilings(): Ceilings {
+    return this.#cold.with(this.#old.ceilings, this.#young.ceilings);
   }
 
   /** A cell for each key, with at most one read of the store. Fetches of one space must not overlap. */
@@ -82,7 +83,7 @@ export class Space<T> {
 
   /** Call right after `takeChanges`. Drops the old map, which the store must have all of, and the open cells. */
   age(): void {
-    this.#greatestCold = greater(this.#greatestCold, this.#old.greatestKey);
+    this.#cold = this.#cold.with(this.#old.ceilings);
     [this.#old, this.#young] = [this.#young, new PackedMap()];
     this.#open.clear();
     this.#openBefore.clear();
@@ -110,7 +111,7 @@ export class Space<T> {
     let packed = this.#young.get(key);
     const isYoung = packed !== undefined;
     if (!isYoung) packed = this.#old.get(key);
-    if (packed === undefined && compareIds(key, this.#greatestCold) > 0) return null;
+    if (packed === undefined && !this.#cold.mayHold(key)) return null;
     const cell = new Cell<T>(key);
     if (!isYoung) cell.due = "caching";
     if (packed === undefined) cold.push(cell);
@@ -136,5 +137,3 @@ export class Space<T> {
     cell.due = "nothing";
   }
 }
-
-const greater = (a: string | null, b: string | null): string | null => (compareIds(a, b) >= 0 ? a : b);

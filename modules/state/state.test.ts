@@ -110,14 +110,40 @@ test("new ascending keys need no read, even after eviction and reopening", async
   expect(store.reads).toEqual([]);
 });
 
+test("nor do keys that rise below greater ones", async () => {
+  const store = memoryStore();
+  for (const keys of [["9500", "100000000"], ids(1, 2000), ids(2001, 6000)]) {
+    const { space, checkpoint } = await open(store, 0);
+    await put(space, keys, "kept");
+    await checkpoint();
+  }
+  expect(store.reads).toEqual([]);
+});
+
+test("state with one greatest key for each space opens whole, and stays so", async () => {
+  const store = memoryStore();
+  const first = await open(store, 0);
+  await put(first.space, ["7", "35"], "kept");
+  await first.checkpoint();
+  const root = Buffer.from(JSON.stringify({ notes: {}, greatestKeys: { space0: "35", space1: null } }));
+  await store.commit([{ space: "~root", keys: ["root"], values: [root] }]);
+  await (await open(store, 0)).checkpoint();
+  expect(await valuesOf((await open(store, 0)).space, ["7", "35", "36"])).toEqual([
+    "kept",
+    "kept",
+    undefined,
+  ]);
+  expect(store.reads).toEqual([["7", "35"]]);
+});
+
 test("cold keys are read once, in one round trip, and a null key has no cell", async () => {
   const store = memoryStore();
   const first = await open(store, Infinity);
-  await put(first.space, ["1", "3"], "kept");
+  await put(first.space, ["11", "13"], "kept");
   await first.checkpoint();
   const { space } = await open(store, Infinity);
   for (const _ of ["cold", "hot"])
-    expect(await valuesOf(space, ["1", "2", "3", "1", "4"])).toEqual([
+    expect(await valuesOf(space, ["11", "12", "13", "11", "14"])).toEqual([
       "kept",
       undefined,
       "kept",
@@ -125,7 +151,7 @@ test("cold keys are read once, in one round trip, and a null key has no cell", a
       undefined,
     ]);
   expect(await space.fetch([null])).toEqual([null]);
-  expect(store.reads).toEqual([["1", "2", "3"]]);
+  expect(store.reads).toEqual([["11", "12", "13"]]);
 });
 
 test("a key that changes many times between checkpoints is written once", async () => {

@@ -1,14 +1,22 @@
 import type { Packing } from "../rows/mod.ts";
+import { Ceilings, type StoredCeilings } from "./ceilings.ts";
 import { Space } from "./space.ts";
 import type { StateStore, StateWrite } from "./store.ts";
 
 /** It sorts after every other space, so a `clear` that is cut short leaves it, and is done again. */
 const ROOT = { space: "~root", key: "root" } as const;
 
-/** Small values by name, and the greatest key of each space. One JSON document in the store. */
+/** Small values by name, and the ceilings of each space. One JSON document in the store. */
 interface Root {
   notes: Record<string, unknown>;
-  greatestKeys: Record<string, string | null>;
+  ceilings: Record<string, StoredCeilings>;
+}
+
+/** An earlier format has one greatest key for each space. */
+function rootOf(json: string): Root {
+  const { notes = {}, ceilings = {}, greatestKeys = {} } = JSON.parse(json);
+  for (const space in greatestKeys) ceilings[space] = [greatestKeys[space]];
+  return { notes, ceilings };
 }
 
 /**
@@ -26,10 +34,7 @@ export class State {
 
   static async open(store: StateStore, cacheBytesMax: number): Promise<State> {
     const [stored] = await store.read(ROOT.space, [ROOT.key]);
-    const root: Root = stored
-      ? JSON.parse(new TextDecoder().decode(stored))
-      : { notes: {}, greatestKeys: {} };
-    return new State(store, root, cacheBytesMax);
+    return new State(store, rootOf(stored ? new TextDecoder().decode(stored) : "{}"), cacheBytesMax);
   }
 
   get cacheBytes(): number {
@@ -48,7 +53,7 @@ export class State {
   space<T>(name: string, packing: Packing<T>): Space<T> {
     if (this.#spaces.some((space) => space.name === name))
       throw new Error(`The state space ${name} is taken`);
-    const space = new Space(name, packing, this.store, this.root.greatestKeys[name] ?? null);
+    const space = new Space(name, packing, this.store, new Ceilings(this.root.ceilings[name]));
     this.#spaces.push(space);
     return space;
   }
@@ -62,7 +67,7 @@ export class State {
   /** The state as it is now, as writes to commit. Those of the last call must be committed. */
   takeChanges(): StateWrite[] {
     const writes = this.#spaces.map((space) => space.takeChanges()).filter(({ keys }) => keys.length > 0);
-    for (const space of this.#spaces) this.root.greatestKeys[space.name] = space.greatestStored;
+    for (const space of this.#spaces) this.root.ceilings[space.name] = space.ceilings.stored;
     if (this.isFull) for (const space of this.#spaces) space.age();
     const root = new TextEncoder().encode(JSON.stringify(this.root));
     return [...writes, { space: ROOT.space, keys: [ROOT.key], values: [root] }];

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
-import { show, timed } from "./measure.ts";
+import { perSecond, show, timed } from "./measure.ts";
 
 const FILES_MAX = 150;
 const FILES_PER_COMMIT = 5;
@@ -50,7 +50,5 @@ export async function measureBareLoop({ files }, folder) {
   });
   connection.closeSync();
   instance.closeSync();
-  const rate = count / (elapsedMs / 1000);
-  show("bare loop into DuckDB", `${Math.round(rate)} records/s`);
-  return rate;
+  show("The bare loop", perSecond(count, elapsedMs));
 }

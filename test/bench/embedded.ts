@@ -1,45 +1,112 @@
-import { RUNTIMES, startProcess } from "../support/process.ts";
-import { scratchFolder } from "../support/warehouse.ts";
-import { measureAnswers } from "./answers.ts";
+import assert from "node:assert/strict";
+import { appendFileSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { RUNTIMES } from "../support/process.ts";
 import { measureBareLoop } from "./bare-loop.ts";
-import { measureFreshness } from "./freshness.ts";
-import { benchmarkShop } from "./input.ts";
-import { metric, peakMemoryBytes, show } from "./measure.ts";
-import { measurePeers, totalsOf } from "./peers/compare.ts";
-import { measureThroughput, prepareInput } from "./throughput.ts";
+import { MONTH, PLAIN, SHAPES } from "./input.ts";
+import { checkTotals, cpuSecondsOf, measureLoad } from "./load.ts";
+import { megabytes, peakMemoryBytes, percent, perSecond, seconds, show, showTable } from "./measure.ts";
+import { measurePeers, peerTotalsOf } from "./peers/compare.ts";
+import { measureFreshness } from "./steady.ts";
 
-export async function measureEmbedded(options) {
-  using inputFolder = scratchFolder();
-  using dataFolder = scratchFolder();
-  const start = () =>
-    startProcess({ FRESHET_DATA_DIR: dataFolder.path }, { runtime: RUNTIMES[options.runtime] });
-  const shop = benchmarkShop(options);
-  const input = prepareInput(shop, options.records, inputFolder.path);
+export async function embedded(bench) {
+  showTable("Embedded");
+  const input = await bench.input(PLAIN);
+  using folder = bench.scratch();
+  const settings = { FRESHET_DATA_DIR: join(folder.path, "data") };
+  await measureBareLoop(input, folder.path);
+  await using server = await bench.start(settings);
+  await loadPlain(bench, server, bench.runtime);
+  await measureLoaded(bench, server, settings, PLAIN);
+}
 
-  const bareRate = await measureBareLoop(input, inputFolder.path);
+export async function peers(bench) {
+  showTable("Beside the peers");
+  const input = await bench.input(PLAIN);
+  const { rate, totals } = await plainLoad(bench);
+  const rates = { "over HTTP": rate, "through import": await measureImport(bench, input) };
+  await measurePeers(bench, input, { totals, rates });
+}
 
-  await using server = await start();
-  const rate = await measureThroughput(server, input);
-  show("throughput, as a share of the bare loop's", `${Math.round((100 * rate) / bareRate)}%`);
-  const totals = await totalsOf(server);
-  await measureAnswers(server);
-  await measureFreshness(server, shop, options);
-  show("peak memory, after all of these", `${Math.round((await peakMemoryBytes(server)) / 1e6)} MB`);
+export async function shapes(bench) {
+  showTable("Shapes");
+  const plain = await plainLoad(bench);
+  for (const [name, shape] of Object.entries(SHAPES)) {
+    const input = await bench.input(shape);
+    using folder = bench.scratch();
+    await using server = await bench.start({ FRESHET_DATA_DIR: folder.path });
+    show(`${name}, of the plain rate`, percent((await measureLoad(name, server, input)) / plain.rate));
+  }
+}
 
-  await server.stop("SIGKILL");
-  const killedAt = performance.now();
-  await using recovered = await start();
-  await recovered.send("cdc", []);
-  show("ready after SIGKILL", `${((performance.now() - killedAt) / 1000).toFixed(1)} s`);
+export async function deno(bench) {
+  showTable("Deno");
+  const [onBun, onDeno] = [await plainLoad(bench, "bun"), await plainLoad(bench, "deno")];
+  show("Deno, of Bun's rate", percent(onDeno.rate / onBun.rate));
+}
 
-  await Bun.sleep(10_000);
-  const cpuBefore = await metric(recovered, "process_cpu_seconds_total");
-  await Bun.sleep(10_000);
-  show(
-    "idle",
-    `${(10 * ((await metric(recovered, "process_cpu_seconds_total")) - cpuBefore)).toFixed(1)}% of a core`,
-  );
+/** Its warehouse is kept, for the history to grow from. */
+export async function month(bench) {
+  showTable("A month");
+  const [plain, input] = [await plainLoad(bench), await bench.input(MONTH)];
+  rmSync(bench.pathOf("month", bench.sized(MONTH)), { recursive: true, force: true });
+  await bench.kept("month", bench.sized(MONTH), async (folder) => {
+    const settings = { FRESHET_DATA_DIR: folder };
+    await using server = await bench.start(settings);
+    show("Of the plain rate", percent((await measureLoad("A month over HTTP", server, input)) / plain.rate));
+    await measureLoaded(bench, server, settings, MONTH);
+  });
+}
 
-  await recovered.stop();
-  if (options.peers.length > 0) await measurePeers(options.peers, input, { rate, totals });
+/** The one that this run has measured, or else a new one. */
+async function plainLoad(bench, runtime = bench.runtime) {
+  if (bench.plainLoads.has(runtime)) return bench.plainLoads.get(runtime);
+  using folder = bench.scratch();
+  await using server = await bench.start({ FRESHET_DATA_DIR: folder.path }, RUNTIMES[runtime]);
+  return await loadPlain(bench, server, runtime);
+}
+
+async function loadPlain(bench, server, runtime) {
+  const rate = await measureLoad(`Plain over HTTP, on ${runtime}`, server, await bench.input(PLAIN));
+  const load = { rate, totals: await peerTotalsOf(server) };
+  bench.plainLoads.set(runtime, load);
+  return load;
+}
+
+/** From the start of the command to its end, with one file for each source and no server. */
+async function measureImport(bench, { files, records, totals }) {
+  using folder = bench.scratch();
+  const pathOf = (source) => join(folder.path, `${source}.ndjson`);
+  for (const { source, path } of files) appendFileSync(pathOf(source), readFileSync(path), { flush: true });
+  const settings = { FRESHET_DATA_DIR: join(folder.path, "data") };
+  const elapsedMs = await bench.command(settings, "import", pathOf("cdc"), pathOf("applog"));
+  await using server = await bench.start(settings);
+  await checkTotals(server, totals);
+  show("Plain through import", perSecond(records, elapsedMs));
+  return (1000 * records) / elapsedMs;
+}
+
+/** A steady load that ends in a crash, then a clean stop and start, then rest. */
+async function measureLoaded(bench, server, settings, shape) {
+  const totals = await measureFreshness(server, bench.sized(shape), bench);
+  show("Peak memory, after queries too", megabytes(await peakMemoryBytes(server)));
+
+  const restart = async (stopped, signal) => {
+    await stopped.stop(signal);
+    const beganMs = performance.now();
+    const started = await bench.start(settings);
+    while (!(await started.request("/readyz")).ok) await Bun.sleep(10);
+    show(`Ready after ${signal}`, seconds(performance.now() - beganMs));
+    return started;
+  };
+  await using recovered = await restart(server, "SIGKILL");
+  await checkTotals(recovered, ...totals);
+  await using resting = await restart(recovered, "SIGTERM");
+
+  await Bun.sleep(bench.seconds * 300);
+  const cpuBefore = await cpuSecondsOf(resting);
+  await Bun.sleep(bench.seconds * 500);
+  const share = ((await cpuSecondsOf(resting)) - cpuBefore) / (bench.seconds / 2);
+  show("Idle, of one core", `${(100 * share).toFixed(2)}%`);
+  assert.equal((await resting.stop()).code, 0);
 }

@@ -1,9 +1,31 @@
-import { cpus } from "node:os";
-import { InvalidArgumentError, program } from "commander";
-import { measureEmbedded } from "./embedded.ts";
-import { show } from "./measure.ts";
+import { cpus, totalmem } from "node:os";
+import { resolve } from "node:path";
+import { Argument, InvalidArgumentError, Option, program } from "commander";
+import { installed } from "../../infra/stack/cache.ts";
+import { scratchFolder } from "../support/warehouse.ts";
+import { Bench } from "./bench.ts";
+import { dashboards } from "./dashboards.ts";
+import { deno, embedded, month, peers, shapes } from "./embedded.ts";
+import { features, SIZES, sources } from "./features.ts";
+import { GROUP_SHARE, group } from "./group.ts";
+import { history, historyFolder } from "./history.ts";
+import { MONTH, PLAIN, SHAPES } from "./input.ts";
+import { megabytes, seconds, timed } from "./measure.ts";
 import { PEERS } from "./peers/compare.ts";
-import { measureStack } from "./stack.ts";
+import { clickhouse, ELASTICSEARCH_SHARE, elasticsearch } from "./stack.ts";
+
+/** The first two time nothing. They only do beforehand what others would do when they need it. */
+const SUITES = {
+  ...{ "prepare-input": prepareInput, "prepare-history": historyFolder },
+  ...{ embedded, peers, shapes, deno, month, history, dashboards },
+  ...{ clickhouse, elasticsearch, group, features, sources },
+};
+
+async function prepareInput(bench) {
+  for (const name of bench.peers) for (const wanted of PEERS[name].packages) await installed(wanted);
+  for (const share of [1, ELASTICSEARCH_SHARE, GROUP_SHARE]) await bench.input(PLAIN, share);
+  for (const shape of [...Object.values({ ...SHAPES, ...SIZES }), MONTH]) await bench.input(shape);
+}
 
 function peerNames(list) {
   const names = list === "none" ? [] : list.split(",");
@@ -12,35 +34,27 @@ function peerNames(list) {
 }
 
 const options = program
-  .option(
-    "--sinks <names>",
-    "duckdb runs on the embedded parts, the others with Kafka and Redis",
-    "duckdb,clickhouse,elasticsearch",
-  )
-  .option("--peers <names>", "engines to run on the input of duckdb, or none", peerNames, Object.keys(PEERS))
-  .option("--records <n>", "records in the bulk load, and a tenth for Elasticsearch", Number, 3_000_000)
-  .option("--days <n>", "days that they span", Number, 3)
-  .option("--devices <n>", "devices in use", Number, 200_000)
-  .option("--displays <n>", "displays on a page", Number, 1)
-  .option("--hot-sku <share>", "share of order lines on one SKU", Number, 0)
-  .option("--mess <share>", "share of records sent twice, and share sent up to an hour late", Number, 0.01)
-  .option("--seed <n>", "seed of the shop", Number, 1)
-  .option(
-    "--rate <n>",
-    "records a second while freshness is measured, and a tenth for Elasticsearch",
-    Number,
-    20_000,
-  )
-  .option("--seconds <n>", "how long freshness is measured", Number, 60)
-  .option("--runtime <name>", "bun or deno", "bun")
+  .addArgument(new Argument("[suites...]").choices(Object.keys(SUITES)).default(["embedded", "peers"]))
+  .option("--folder <path>", "keep the input and the history there, for later runs", (path) => resolve(path))
+  .option("--scale <share>", "multiplies every count of records, users, devices and SKUs", Number, 1)
+  .option("--seed <n>", "another number gives other shops", Number, 1)
+  .option("--rate <n>", "records a second in a steady load", Number, 20_000)
+  .option("--seconds <n>", "how long a steady load lasts, and four times that on the history", Number, 30)
+  .option("--peers <names>", "engines to compare with, or none", peerNames, Object.keys(PEERS))
+  .addOption(new Option("--runtime <name>").choices(["bun", "deno"]).default("bun"))
   .parse()
   .opts();
 
-show("machine", `${cpus().length} cores, ${cpus()[0].model}, ${process.arch}, ${options.runtime}`);
-for (const sink of options.sinks.split(",")) {
-  console.log(`\n${sink}`);
-  const { records, rate } = options;
-  if (sink === "duckdb") await measureEmbedded(options);
-  else if (sink === "clickhouse") await measureStack(sink, options);
-  else await measureStack(sink, { ...options, records: records / 10, rate: rate / 10 });
+using scratch = scratchFolder();
+const bench = new Bench({ folder: scratch.path, ...options });
+const machine = `${cpus().length} cores of ${cpus()[0].model}, ${process.arch}, ${megabytes(totalmem())}`;
+console.log(`${machine}; ${options.runtime}, scale ${options.scale}, seed ${options.seed}`);
+for (const name of program.processedArgs[0]) {
+  // A run is long, so one suite's failure does not cost the others.
+  try {
+    console.error(`(${name} took ${seconds(await timed(() => SUITES[name](bench)))})`);
+  } catch (error) {
+    console.error(`${name} FAILED`, error);
+    process.exitCode = 1;
+  }
 }

@@ -33,6 +33,28 @@ export async function peakMemoryBytes(server) {
   return 1024 * Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`, "utf8"))[1]);
 }
 
-export function show(name, value) {
-  console.log(`${name.padEnd(44)}${value}`);
+export const whole = (number) => Math.round(number).toLocaleString("en-US");
+export const megabytes = (bytes) => `${whole(bytes / 1e6)} MB`;
+export const seconds = (elapsedMs) => `${(elapsedMs / 1000).toFixed(1)} s`;
+export const percent = (share) => `${Math.round(100 * share)}%`;
+export const perSecond = (count, elapsedMs, things = "records") =>
+  `${whole((1000 * count) / elapsedMs)} ${things}/s (${seconds(elapsedMs)})`;
+
+/** The median and the p95. */
+export const spread = (timesMs) =>
+  `${[0.5, 0.95].map((share) => percentile(timesMs, share).toFixed(1)).join(", ")} ms`;
+
+/** Begins a Markdown table. */
+export function showTable(title, ...columns) {
+  console.log(`\n| ${title} | ${columns.join(" | ")} |\n|---|${"---|".repeat(columns.length || 1)}`);
+}
+
+export function show(name, ...values) {
+  console.log(`| ${name} | ${values.join(" | ")} |`);
+}
+
+export async function showLatency(name, ask, runs) {
+  const timesMs = [];
+  for (let run = 0; run < runs; run++) timesMs.push(await timed(() => ask(run)));
+  show(`${name}, p50 and p95`, spread(timesMs));
 }

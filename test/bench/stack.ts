@@ -1,44 +1,73 @@
+import { availableParallelism } from "node:os";
 import { Redis } from "ioredis";
 import { freshNamespace, privateService } from "../e2e/support/services.ts";
-import { RUNTIMES, startProcess } from "../support/process.ts";
-import { scratchFolder } from "../support/warehouse.ts";
 import { measureAnswers } from "./answers.ts";
-import { measureFreshness } from "./freshness.ts";
-import { benchmarkShop } from "./input.ts";
-import { metric, show, timed } from "./measure.ts";
-import { measureThroughput, prepareInput, showLoad } from "./throughput.ts";
+import { measureBareBulk } from "./bare-bulk.ts";
+import { measureExports, measureSingles } from "./features.ts";
+import { PLAIN } from "./input.ts";
+import { checkTotals, measureLoad, settled } from "./load.ts";
+import { megabytes, percent, show, showTable, whole } from "./measure.ts";
+import { measurePeers, peerTotalsOf } from "./peers/compare.ts";
+import { measureFreshness } from "./steady.ts";
 
-/** Kafka, Redis and a sink on a server, all on the cores that Freshet has. */
-export async function measureStack(sink, options) {
-  await using held = new AsyncDisposableStack();
-  const shop = benchmarkShop(options);
-  const input = prepareInput(shop, options.records, held.use(scratchFolder()).path);
-  const urlOf = async (name) => held.adopt(await privateService(name), (server) => server.stop()).url;
-  const servers = {
-    FRESHET_KAFKA_BROKERS: await urlOf("kafka"),
+/** Elasticsearch gets this much of the records, and of the steady rate. */
+export const ELASTICSEARCH_SHARE = 0.1;
+
+export const clickhouse = (bench) =>
+  measureStack(bench, "clickhouse", 1, async ({ server, settings, input, rate }) => {
+    const [totals, broker] = [await peerTotalsOf(server), settings.FRESHET_KAFKA_BROKERS];
+    await measurePeers(bench, input, { totals, broker, rates: { "from full topics": rate } });
+  });
+
+export const elasticsearch = (bench) =>
+  measureStack(bench, "elasticsearch", ELASTICSEARCH_SHARE, async ({ settings, input, rate }) => {
+    const bareMs = await measureBareBulk(settings.FRESHET_SINK_URL, settings.FRESHET_NAMESPACE);
+    show(
+      "Freshet from full topics, of the bare load's rate",
+      percent(rate / ((1000 * input.records) / bareMs)),
+    );
+  });
+
+/** Starts Kafka, Redis and a sink, which last as long as `held`, and gives their settings. */
+export async function startStack(held, sink, partitions) {
+  const urlOf = async (name, options) =>
+    held.adopt(await privateService(name, options), ({ stop }) => stop()).url;
+  return {
+    FRESHET_KAFKA_BROKERS: await urlOf("kafka", { config: [`num.partitions=${partitions}`] }),
     FRESHET_REDIS_URL: await urlOf("redis"),
     FRESHET_SINK: sink,
     FRESHET_SINK_URL: await urlOf(sink),
   };
-  const start = () => {
-    const own = { FRESHET_DATA_DIR: held.use(scratchFolder()).path, FRESHET_NAMESPACE: freshNamespace() };
-    return startProcess({ ...servers, ...own }, { runtime: RUNTIMES[options.runtime] });
-  };
+}
 
-  await using sentTo = await start();
-  await measureThroughput(sentTo, input);
+/** `compare` runs when Freshet has read the topics, which then hold the input and nothing else. */
+async function measureStack(bench, sink, share, compare) {
+  await using held = new AsyncDisposableStack();
+  const input = await bench.input(PLAIN, share);
+  const servers = await startStack(held, sink, availableParallelism());
+  const newSettings = () => ({
+    ...servers,
+    FRESHET_DATA_DIR: held.use(bench.scratch()).path,
+    FRESHET_NAMESPACE: freshNamespace(),
+  });
+
+  showTable(`Kafka, Redis and ${sink}`);
+  await using sentTo = await bench.start(newSettings());
+  await measureLoad("Over HTTP", sentTo, input);
   await sentTo.stop();
-  await showRedisBytes(servers.FRESHET_REDIS_URL, input.expected.orders);
+  await showRedisBytes(servers.FRESHET_REDIS_URL, input.totals.orders);
 
   // A new namespace reads the same topics from their beginning.
-  await using reading = await start();
-  const cpuBefore = await metric(reading, "process_cpu_seconds_total");
-  const elapsedMs = await timed(async () => {
-    while (!(await reading.post("/v1/ingest/cdc?wait=true", "")).ok) await Bun.sleep(100);
-  });
-  await showLoad("throughput from full topics", reading, input, { elapsedMs, cpuBefore });
-  await measureFreshness(reading, shop, options);
-  await measureAnswers(reading);
+  const settings = newSettings();
+  await using server = await bench.start(settings);
+  const rate = await measureLoad("From full topics", server, input, () => settled(server));
+  await compare({ server, settings, input, rate });
+
+  const steady = { rate: bench.rate * share, seconds: bench.seconds };
+  await checkTotals(server, ...(await measureFreshness(server, bench.sized(PLAIN, share), steady)));
+  await measureSingles(bench, server);
+  await measureExports(server);
+  await measureAnswers(`${sink}, with no load`, server, bench.seconds);
 }
 
 /** Redis's own figure for the hash, shared out by the bytes and the number of each part's keys. */
@@ -58,8 +87,8 @@ async function showRedisBytes(url, orders) {
   const orderBytes = ofOrders.bytes + (ofOrders.keys * (used - all.bytes)) / all.keys;
   show(
     "Redis",
-    `${Math.round(used / 1e6)} MB: ${Math.round(orderBytes / orders)} bytes an order, ` +
-      `${Math.round((used - orderBytes) / (all.keys - ofOrders.keys))} for each other key`,
+    `${megabytes(used)}: ${whole(orderBytes / orders)} bytes an order, ` +
+      `${whole((used - orderBytes) / (all.keys - ofOrders.keys))} for each other key`,
   );
   await redis.flushall();
   await redis.quit();

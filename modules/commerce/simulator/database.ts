@@ -16,25 +16,27 @@ const LONG_ID_BASE: bigint = 1_700_000_000_000_000_000n;
 /** The shop's MySQL as Maxwell reports it. After the bootstrap it keeps no rows: their owners do. */
 export class Database {
   readonly #clock: Clock;
+  readonly #firstId: number;
   readonly #lastIds = new Map<Table, number>();
   readonly #preloaded = new Map<string, Cells[]>(DIMENSION_TABLES.map((table) => [table, []]));
   #uncommitted: { table: Table; type: string; body: string }[] = [];
   #lastXid = 0;
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, firstId: number) {
     this.#clock = clock;
+    this.#firstId = firstId;
   }
 
   /** Adds a dimension row that was there before the stream began. */
   preload<T extends Table>(table: T, values: Values<T>): Row<T> {
-    const row = this.#create(table, values);
+    const row = this.#create(table, values, 1);
     this.#preloaded.get(table)?.push(row.values);
     return row;
   }
 
   /** Fills in `id` and `create_time`, as column defaults would. */
   insert<T extends Table>(table: T, values: Values<T>): Row<T> {
-    const row = this.#create(table, values);
+    const row = this.#create(table, values, this.#firstId);
     this.#uncommitted.push({ table, type: "insert", body: this.#data(table, row.values) });
     return row;
   }
@@ -73,8 +75,8 @@ export class Database {
     this.#preloaded.clear();
   }
 
-  #create<T extends Table>(table: T, values: Values<T>): Row<T> {
-    const id = (this.#lastIds.get(table) ?? 0) + 1;
+  #create<T extends Table>(table: T, values: Values<T>, idMin: number): Row<T> {
+    const id = Math.max(idMin, (this.#lastIds.get(table) ?? 0) + 1);
     this.#lastIds.set(table, id);
     const cells: Cells = values;
     cells.id ??= LONG_ID_TABLES.includes(table) ? LONG_ID_BASE + BigInt(id) : id;

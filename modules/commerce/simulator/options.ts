@@ -7,6 +7,8 @@ export interface ShopOptions {
   devices: number;
   skus: number;
   startMs: number;
+  /** No row inserted after the bootstrap has a lower id, so one shop can follow another into a warehouse. */
+  firstId: number;
   /** Counts neither the opening snapshot nor duplicates. */
   recordsPerDay: number;
   /** The mean over all page views. */
@@ -29,6 +31,7 @@ export const SHOP_DEFAULTS: Readonly<Omit<ShopOptions, "startMs">> = {
   users: 5_000,
   devices: 8_000,
   skus: 300,
+  firstId: 1,
   recordsPerDay: 150_000,
   displaysPerPage: 3,
   hotSkuShare: 0,
@@ -50,7 +53,11 @@ export function resolveOptions(given: Partial<ShopOptions> & { startMs: number }
     }
   };
   demand(["seed", "startMs"], "a whole number", Number.isInteger);
-  demand(["users", "devices", "skus"], "a whole number from 1", (n) => Number.isInteger(n) && n >= 1);
+  demand(
+    ["users", "devices", "skus", "firstId"],
+    "a whole number from 1",
+    (n) => Number.isInteger(n) && n >= 1,
+  );
   demand(["recordsPerDay"], "at least 1", (n) => n >= 1);
   demand(["displaysPerPage", "lateMaxMs", "disorderMs"], "at least 0", (n) => n >= 0);
   demand(["hotSkuShare", "duplicates", "late"], "between 0 and 1", (n) => n >= 0 && n <= 1);

@@ -39,7 +39,7 @@ export class Shop {
     this.options = options;
     this.random = new Random(options.seed, "shop");
     this.clock = new Clock(options.startMs, options.timezone);
-    this.database = new Database(this.clock);
+    this.database = new Database(this.clock, options.firstId);
     this.provinces = preloadProvinces(this.database);
     this.skus = preloadCatalog(this.database, this.random, options.skus);
     this.coupons = preloadCoupons(this.database, options.startMs);

@@ -198,6 +198,16 @@ test("displaysPerPage and hotSkuShare set the shape of the load", () => {
   expect(lines.filter((line) => line.sku_id === 1).length / lines.length).toBeWithin(0.46, 0.6);
 });
 
+test("firstId lifts the ids of new rows, and leaves those of the bootstrap", () => {
+  const changes = parse<Change>(run(24, { ...SMALL, firstId: 5_000 }), "cdc");
+  const users = changes.filter(({ table, type }) => table === "user_info" && type === "bootstrap-insert");
+  expect(users.at(-1)?.data.id).toBe(200);
+  for (const table of ["user_info", "order_info"]) {
+    const added = changes.filter((change) => change.table === table && change.type === "insert");
+    expect(added.slice(0, 2).map(({ data }) => data.id)).toEqual([5_000, 5_001]);
+  }
+});
+
 test("a shop of one user, device and SKU still keeps its pace", () => {
   expect(run(24, { ...SMALL, users: 1, devices: 1, skus: 1 }).length).toBeWithin(19_000, 21_000);
 });

@@ -6,7 +6,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.api.TableDescriptor;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 
-/** Runs a script for each three further arguments (input folder, output folder, written or discarded), and times it. */
+/** Runs a script for each three further arguments (input, output folder, written or discarded), and times it. */
 public class FlinkJob {
   static final List<String> OUTPUTS =
       List.of("pages", "starts", "errors", "displays", "actions", "visitors", "order_lines");
@@ -14,8 +14,20 @@ public class FlinkJob {
   public static void main(String[] args) throws Exception {
     var script = Files.readString(Path.of(args[0]));
     for (int at = 1; at < args.length; at += 3) {
-      run(script.replace("$INPUT", args[at]), args[at + 1], args[at + 2].equals("written"));
+      var bound = script
+          .replace("$APPLOG", source(args[at], "applog", "ODS_BASE_LOG"))
+          .replace("$CDC", source(args[at], "cdc", "ODS_BASE_DB"));
+      run(bound, args[at + 1], args[at + 2].equals("written"));
     }
+  }
+
+  /** The input is a folder's absolute path, or a Kafka broker. */
+  static String source(String input, String folder, String topic) {
+    if (input.startsWith("/")) return "'connector' = 'filesystem', 'path' = '%s/%s'".formatted(input, folder);
+    return """
+        'connector' = 'kafka', 'properties.bootstrap.servers' = '%s', 'topic' = '%s',
+        'properties.max.poll.records' = '10000',
+        'scan.startup.mode' = 'earliest-offset', 'scan.bounded.mode' = 'latest-offset'""".formatted(input, topic);
   }
 
   static void run(String script, String target, boolean isWritten) throws Exception {

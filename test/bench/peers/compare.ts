@@ -2,8 +2,7 @@ import assert from "node:assert/strict";
 import { linkSync, mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
-import { scratchFolder } from "../../support/warehouse.ts";
-import { show } from "../measure.ts";
+import { perSecond, show } from "../measure.ts";
 import { flink } from "./flink.ts";
 import { spark } from "./spark.ts";
 
@@ -13,38 +12,43 @@ export const PEERS = { spark, flink };
 const WARM_UP_FILES = 40;
 
 /** What a peer's files must add up to. */
-export async function totalsOf(server) {
+export async function peerTotalsOf(server) {
   const [[pageViews]] = await server.rows("page_views", ["count"]);
   const [[visitors]] = await server.rows("visitors", ["count"]);
   const [[orderLines, amount]] = await server.rows("order_lines", ["count", "amount"]);
   return { pageViews, visitors, orderLines, amount };
 }
 
-/** Runs each peer on the files that Freshet took, and fails unless it writes Freshet's totals. */
-export async function measurePeers(names, { files, records }, freshet) {
-  const rates = [];
-  for (const name of names) {
-    using scratch = scratchFolder();
+/**
+ * Runs each peer on the input's files, or on the topics of a `broker` that holds them, and fails unless it writes
+ * these `totals`. Then sets each of Freshet's `rates` against the faster peer's.
+ */
+export async function measurePeers(bench, { files, records }, { totals, rates, broker }) {
+  const fates = broker ? ["written"] : ["written", "discarded"];
+  const best = { written: 0, discarded: 0 };
+  for (const name of bench.peers) {
+    using scratch = bench.scratch();
     const folder = (part) => join(scratch.path, part);
     linkBySource(files.slice(0, WARM_UP_FILES), folder("sample"));
     linkBySource(files, folder("input"));
     const passes = [
       [folder("sample"), folder("warm-up"), "written"],
-      [folder("input"), folder("output"), "written"],
-      [folder("input"), folder("nothing"), "discarded"],
+      ...fates.map((fate) => [broker ?? folder("input"), folder(fate), fate]),
     ];
     const printed = await PEERS[name].run(passes.flat(), scratch.path);
-    const [, written, discarded] = printed
-      .matchAll(/^elapsed ms: (.+)$/gm)
-      .map(([, ms]) => records / (ms / 1000));
-    assert.deepEqual(await totalsIn(folder("output"), PEERS[name].read), freshet.totals);
-    show(`${name}, output written`, `${Math.round(written)} records/s`);
-    show("  output discarded", `${Math.round(discarded)} records/s`);
-    rates.push({ written, discarded });
+    const [, ...timesMs] = printed.matchAll(/^elapsed ms: (.+)$/gm).map(([, ms]) => Number(ms));
+    assert.deepEqual(await totalsIn(folder("written"), PEERS[name].read), totals);
+    for (const [at, fate] of fates.entries()) {
+      show(`${name}, output ${fate}`, perSecond(records, timesMs[at]));
+      best[fate] = Math.max(best[fate], (1000 * records) / timesMs[at]);
+    }
   }
-  const ratio = (fate) => `${(freshet.rate / Math.max(...rates.map((rate) => rate[fate]))).toFixed(2)}×`;
-  show("Freshet against the faster peer", ratio("written"));
-  show("  with the peers' output discarded", ratio("discarded"));
+  for (const fate of fates.filter((fate) => best[fate]))
+    for (const [way, rate] of Object.entries(rates))
+      show(
+        `Freshet ${way}, against the faster peer with output ${fate}`,
+        `${(rate / best[fate]).toFixed(2)}×`,
+      );
 }
 
 function linkBySource(files, folder) {

@@ -7,7 +7,7 @@ CREATE TABLE applog (
   actions ARRAY<ROW<action_id STRING, item STRING, item_type STRING, ts BIGINT>>,
   ts BIGINT,
   arrival AS PROCTIME()
-) WITH ('connector' = 'filesystem', 'format' = 'json', 'path' = '$INPUT/applog');
+) WITH ('format' = 'json', $APPLOG);
 
 CREATE TABLE cdc (
   `table` STRING,
@@ -17,7 +17,7 @@ CREATE TABLE cdc (
     gender STRING, birthday STRING, name STRING, spu_id BIGINT, spu_name STRING, tm_id BIGINT, tm_name STRING,
     category3_id BIGINT, category2_id BIGINT, category1_id BIGINT>,
   arrival AS PROCTIME()
-) WITH ('connector' = 'filesystem', 'format' = 'json', 'path' = '$INPUT/cdc');
+) WITH ('format' = 'json', $CDC);
 
 CREATE VIEW logs AS SELECT * FROM (
   SELECT *, ROW_NUMBER() OVER (PARTITION BY common.mid, ts, page.page_id, page.during_time ORDER BY arrival) AS nth

@@ -5,6 +5,7 @@ import { fromMaven } from "../../../infra/stack/registries.ts";
 import { run } from "../../../infra/stack/run.ts";
 
 const VERSION = "2.3.0";
+const CONNECTOR_VERSION = "5.0.0-2.2";
 const PARTS = [
   "table-api-java-uber",
   "table-planner-loader",
@@ -24,10 +25,17 @@ const jars = {
     ),
 };
 
+const connector = {
+  name: `flink-kafka-${CONNECTOR_VERSION}`,
+  install: (folder) =>
+    fromMaven(folder, [`org.apache.flink:flink-sql-connector-kafka:${CONNECTOR_VERSION}`], { alone: true }),
+};
+
 /** Flink SQL, writing CSV, since its Parquet needs Hadoop. */
 export const flink = {
+  packages: [jars, connector],
   async run(args, cwd) {
-    const libs = join(await installed(jars), "libs/*");
+    const libs = `${await installed(jars)}/libs/*:${await installed(connector)}/libs/*`;
     const options = ["-Xms6g", "-Xmx6g", "-XX:+UseParallelGC", `-Djava.io.tmpdir=${cwd}`, "-cp", libs];
     const job = ["FlinkJob.java", "flink.sql"].map((name) => join(import.meta.dirname, name));
     return run([join(javaHome(17), "bin/java"), ...options, ...job, ...args], { cwd });

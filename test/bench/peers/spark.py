@@ -1,14 +1,16 @@
-"""Runs the job for each three arguments (input folder, output folder, written or discarded), and times it."""
+"""Runs the job for each three arguments (input, output folder, written or discarded), and times it."""
 
 import os
 import sys
 import time
 
 from pyspark.sql import SparkSession
-from pyspark.sql.functions import substring_index
+from pyspark.sql.functions import array, from_json, inline, substring_index
 
 CORES = os.cpu_count()
 FILES_PER_BATCH = 100
+MESSAGES_PER_BATCH = 700_000
+TOPICS = {"applog": "ODS_BASE_LOG", "cdc": "ODS_BASE_DB"}
 
 APPLOG = """
   common STRUCT<mid STRING, uid STRING, ch STRING, ar STRING, ba STRING, md STRING, os STRING, vc STRING, is_new STRING>,
@@ -92,10 +94,22 @@ def rows_of(lines, table, columns):
     return changes_to(lines, table).selectExpr(f"inline(array({data}))").dropDuplicates(["id"])
 
 
-def run(source, target, sink):
-    def stream():
-        return spark.readStream.option("maxFilesPerTrigger", FILES_PER_BATCH)
+def read(reader, source, name, schema=None):
+    """The source is a folder's absolute path, or a Kafka broker. With no schema, this gives lines of text."""
+    if source.startswith("/"):
+        files = reader.option("maxFilesPerTrigger", FILES_PER_BATCH)
+        return files.json(f"{source}/{name}", schema) if schema else files.text(f"{source}/{name}")
+    lines = reader.format("kafka").options(**{
+        "kafka.bootstrap.servers": source,
+        "kafka.max.poll.records": 10_000,
+        "subscribe": TOPICS[name],
+        "startingOffsets": "earliest",
+        "maxOffsetsPerTrigger": MESSAGES_PER_BATCH,
+    }).load().selectExpr("string(value) AS value")
+    return lines.select(inline(array(from_json("value", schema)))) if schema else lines
 
+
+def run(source, target, sink):
     def start(writer, name):
         return writer.option("checkpointLocation", f"{target}/checkpoints/{name}").trigger(availableNow=True).start()
 
@@ -105,14 +119,14 @@ def run(source, target, sink):
             batch.sparkSession.sql(query).write.format(sink).mode("append").save(f"{target}/{name}")
         batch.unpersist()
 
-    stream().schema(APPLOG).json(f"{source}/applog").createOrReplaceTempView("applog")
+    read(spark.readStream, source, "applog", APPLOG).createOrReplaceTempView("applog")
     traffic = start(spark.sql(KEYED).dropDuplicates(["key"]).writeStream.foreachBatch(split), "traffic")
 
-    static = changes_to(spark.read.text(f"{source}/cdc"), *DIMENSIONS).persist()
+    static = changes_to(read(spark.read, source, "cdc"), *DIMENSIONS).persist()
     for name, columns in DIMENSIONS.items():
         rows_of(static, name, columns).persist().createOrReplaceTempView(name)
     for name, columns in FACTS.items():
-        rows_of(stream().text(f"{source}/cdc"), name, columns).createOrReplaceTempView(name)
+        rows_of(read(spark.readStream, source, "cdc"), name, columns).createOrReplaceTempView(name)
     writer = spark.sql(ORDER_LINES).writeStream.format(sink).option("path", f"{target}/order_lines")
     trade = start(writer, "trade")
 

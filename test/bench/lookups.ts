@@ -1,14 +1,12 @@
 import { randomFrom } from "../exactness/random.ts";
-import { apiOver } from "../support/warehouse.ts";
-import { showLatency } from "./answers.ts";
+import { showLatency } from "./measure.ts";
 
-const VERDICTS = 2000;
+const VERDICTS = 1000;
 const SEARCHES =
   "手机,笔记本电脑,澄屿蓝牙耳机,Norvale laptop,pro12,咖啡 礼盒装,ｔｖ,绿茶 green,没有这个".split(",");
 
 /** Times verdicts and searches on a warehouse that the simulated shop has filled, as of the day of its last order. */
-export async function measureRisk(url) {
-  const server = apiOver((path, init) => fetch(url + path, init));
+export async function measureLookups(server) {
   const [latest] = await server.rows("orders", [], ["time"], {
     ungrouped: true,
     order: { "orders.time": "desc" },
@@ -19,8 +17,8 @@ export async function measureRisk(url) {
   const { pick } = randomFrom(1);
 
   const verdict = (user = pick(buyers)[0]) => server.get(`/v1/risk/users/${user}?date=${day}`);
-  await showLatency("the first 20 verdicts", () => verdict());
-  await showLatency("a verdict", () => verdict(), VERDICTS);
+  await showLatency("The first 20 verdicts", () => verdict(), 20);
+  await showLatency("A verdict", () => verdict(), VERDICTS);
   for (const { user_id } of await server.bi(`risk/blacklist?date=${day}&limit=20`))
     if (!(await verdict(user_id)).blacklisted) throw new Error(`The verdict on ${user_id} is wrong`);
 
@@ -29,9 +27,9 @@ export async function measureRisk(url) {
   const filters = (run) => [{ member: "order_lines.sku_name", operator: "match", values: [words(run)] }];
   const amount = (run) => server.rows("order_lines", ["count", "amount"], [], { filters: filters(run) });
   if ((await amount(0))[0][0] === 0) throw new Error(`A search for ${words(0)} finds nothing`);
-  await showLatency("a search, all time", amount, runs);
+  await showLatency("A search of all days", amount, runs);
   for (const path of ["statsByItem", "detailByItem"]) {
     const ask = (run) => server.get(`/${path}?date=${day}&t=age&itemName=${encodeURIComponent(words(run))}`);
-    await showLatency(`/${path}`, ask, runs);
+    await showLatency(`\`/${path}\``, ask, runs);
   }
 }

@@ -21,7 +21,10 @@ const MAY_IMPORT = {
   quality: ["model", "calendar", "rows", "query"],
   olap: ["model", "calendar", "rows", "links", "ingestion", "query"],
   retention: "model calendar rows state layering dedup joins query olap".split(" "),
-  runtime: "model calendar rows links state ingestion layering dedup joins query olap retention".split(" "),
+  shuffle: ["model", "rows", "state", "ingestion"],
+  runtime:
+    "model calendar rows links state ingestion layering dedup joins query olap retention shuffle".split(" "),
+  group: "model links state ingestion layering query olap retention shuffle runtime".split(" "),
   risk: ["model", "rows", "control", "query", "runtime"],
   rebuild: "model rows links ingestion query olap runtime".split(" "),
   files: ["model", "control", "ingestion", "query"],

@@ -29,6 +29,13 @@ const STATUS = z.looseObject({
   disk: z.object({ size_bytes: z.number(), free_bytes: z.number(), reserve_bytes: z.number() }).optional(),
   outdated: z.boolean().optional(),
   rebuild: rebuildSchema.optional(),
+  group: z
+    .object({
+      processes: z.number(),
+      owners: z.array(z.string()).describe("The host of each shard"),
+      own_shards: z.array(z.number()),
+    })
+    .optional(),
   servers: z.array(
     z.object({
       server: z.string(),

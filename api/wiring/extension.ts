@@ -4,6 +4,7 @@ import type { Rebuilds } from "../../modules/rebuild/mod.ts";
 import type { Warehouse } from "../../modules/runtime/mod.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { DataFolder } from "./data-folder.ts";
+import type { Group } from "./group.ts";
 
 /** Why the answers that read a source table are older than the log. */
 export interface Arrears {
@@ -39,6 +40,8 @@ export interface ExtensionParts {
   readonly folder: DataFolder;
   /** A collector's position holds only for the log that it has written to. */
   readonly logId: string;
+  /** Unset for a process that is in none. */
+  readonly group: Group | undefined;
   /** All of them, once they have opened. */
   readonly extensions: readonly Extension[];
 }

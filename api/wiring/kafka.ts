@@ -4,19 +4,27 @@ import { SetupError } from "../errors.ts";
 import type { KafkaSettings } from "../settings/kafka.ts";
 import type { Ods, OdsParts } from "./ods.ts";
 
-/** Enough to keep the runner busy while the next records are on their way to the brokers. */
-const BACKLOG_BYTES_MAX = 4 * 2 ** 20;
+/** Enough to keep the runner busy while the next records are on their way to the brokers. A group's wait in Kafka alone. */
+const BACKLOG_BYTES_MAX = { alone: 4 * 2 ** 20, group: 32 * 2 ** 20 };
 
 export async function openKafka(
   { published, ...settings }: KafkaSettings,
   namespace: string,
-  { model, zone, folder, links }: OdsParts,
+  { model, zone, folder, links, sharing }: OdsParts,
 ): Promise<Ods> {
   const tables = model.tables.map(({ name }) => name);
   const chosen = new Set(published.flatMap((name) => tablesNamed(name, tables)));
   const sources = model.sources.map(({ name }) => name);
   const { KafkaLog } = await loadKafka();
-  const log = await KafkaLog.open({ ...settings, namespace, sources, tables, links, instanceId: folder.id });
+  const log = await KafkaLog.open({
+    ...settings,
+    namespace,
+    sources,
+    tables,
+    links,
+    sharing,
+    instanceId: folder.id,
+  });
   try {
     await log.end();
     const publishing =
@@ -26,8 +34,9 @@ export async function openKafka(
       logId: log.id,
       note: log.note("generations"),
       logIsShared: true,
-      backlogBytesMax: BACKLOG_BYTES_MAX,
+      backlogBytesMax: BACKLOG_BYTES_MAX[sharing.shards ? "group" : "alone"],
       publishing,
+      group: sharing.shards ? { seat: log.seat, shardLog: log.shard.bind(log) } : undefined,
     };
   } catch (error) {
     await log.close();

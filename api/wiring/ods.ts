@@ -1,7 +1,7 @@
 // Chooses the log.
 import { join } from "node:path";
 import type { Zone } from "../../modules/calendar/mod.ts";
-import { DiskLog } from "../../modules/ingestion/mod.ts";
+import { DiskLog, type Sharing } from "../../modules/ingestion/mod.ts";
 import type { Links } from "../../modules/links/mod.ts";
 import type { Model } from "../../modules/model/mod.ts";
 import type { PublishingOptions } from "../../modules/olap/mod.ts";
@@ -9,6 +9,7 @@ import type { RosterNote } from "../../modules/rebuild/mod.ts";
 import type { WarehouseParts } from "../../modules/runtime/mod.ts";
 import type { Settings } from "../settings/settings.ts";
 import { type DataFolder, LOG, ROSTER } from "./data-folder.ts";
+import type { Group } from "./group.ts";
 import { openKafka } from "./kafka.ts";
 
 export interface Ods extends Pick<WarehouseParts, "log" | "logIsShared" | "backlogBytesMax"> {
@@ -17,6 +18,7 @@ export interface Ods extends Pick<WarehouseParts, "log" | "logIsShared" | "backl
   /** Its generations are listed wherever it is kept. */
   readonly note: RosterNote;
   readonly publishing?: PublishingOptions | undefined;
+  readonly group?: Omit<Group, "control"> | undefined;
 }
 
 export interface OdsParts {
@@ -24,6 +26,7 @@ export interface OdsParts {
   readonly zone: Zone;
   readonly folder: DataFolder;
   readonly links: Links;
+  readonly sharing: Sharing;
 }
 
 export async function openOds(settings: Settings, parts: OdsParts): Promise<Ods> {

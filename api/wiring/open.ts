@@ -13,6 +13,7 @@ import { openControl } from "./control.ts";
 import { DataFolder } from "./data-folder.ts";
 import type { Extension } from "./extension.ts";
 import { EXTENSIONS } from "./extensions.ts";
+import { obstacleIn, sharingOf } from "./group.ts";
 import { loadModel } from "./load-model.ts";
 import { loggerFor } from "./logger.ts";
 import { openOds } from "./ods.ts";
@@ -41,9 +42,25 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
   );
   const control = hold(opened, await openControl(settings, folder, links));
   const model = withRiskReports(declared, control, Date.now);
+  const modelPath = given ? undefined : settings.modelPath;
+  const { databases, shards, stateCacheBytes: cacheBytesMax } = settings;
+  const reading = {
+    timezone: zone.timezone,
+    databases: databases.toSorted(),
+    ...(!obstacleIn(settings) && { shards }),
+  };
+  const recipe = await recipeOf(declared, modelPath, reading);
+  const sharing = sharingOf(settings, recipe);
 
   await using untilStarted = new AsyncDisposableStack();
-  const { logId, note, publishing, ...ods } = await openOds(settings, { model, zone, links, folder });
+  const {
+    logId,
+    note,
+    publishing,
+    group: seated,
+    ...ods
+  } = await openOds(settings, { model, zone, links, folder, sharing });
+  const group = seated && { ...seated, control };
   hold(untilStarted, ods.log);
   if (!settings.kafka && folder.hasServedKafka) {
     logger.warn(
@@ -51,10 +68,7 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
     );
   }
   const roster = await Roster.open(note, logId);
-  const modelPath = given ? undefined : settings.modelPath;
   if (!given && modelPath === undefined) requireNoOwnModel(roster);
-  const { databases, stateCacheBytes: cacheBytesMax } = settings;
-  const reading = { timezone: zone.timezone, databases: databases.toSorted() };
   const rebuilds = await Rebuilds.open({
     warehouse: {
       ...ods,
@@ -66,8 +80,8 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
       now: Date.now,
       expectsFollowers: true,
     },
-    recipe: await recipeOf(declared, modelPath, reading),
-    sites: sitesOf(settings, { folder, logId, zone, links }),
+    recipe,
+    sites: sitesOf(settings, { folder, logId, zone, links, group }),
     roster,
     publishing,
   });
@@ -86,7 +100,16 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
 
   const extensions: Extension[] = [];
   for (const open of EXTENSIONS) {
-    const extension = await open({ settings, warehouse, control, rebuilds, folder, logId, extensions });
+    const extension = await open({
+      settings,
+      warehouse,
+      control,
+      rebuilds,
+      folder,
+      logId,
+      group,
+      extensions,
+    });
     if (extension) extensions.push(holdRunning(extension));
   }
 

@@ -16,6 +16,7 @@ export interface Place {
   readonly generation: string;
   readonly zone: Zone;
   readonly links: Links;
+  readonly isShared?: boolean;
 }
 
 const STATE = "state";
@@ -25,17 +26,18 @@ const folders = new WeakMap<StateStore, string>();
 /** Of the place whose embedded store this is. */
 export const folderOf = (store: StateStore): string => folders.get(store) ?? "";
 
-export async function openStore(
-  { redisUrl: url, namespace, sink }: Settings,
-  place: Place,
-): Promise<StateStore> {
+export const redisKeyOf = ({ namespace, sink }: Settings, { generation }: Place): string =>
+  `${namespace}:${generation}:${sink.kind}`;
+
+export async function openStore(settings: Settings, place: Place): Promise<StateStore> {
+  const url = settings.redisUrl;
   if (url === undefined) {
     const store = await LevelStore.open(join(place.folder, STATE));
     folders.set(store, place.folder);
     return store;
   }
   const { RedisStore } = await loadRedis();
-  return RedisStore.open({ url, key: `${namespace}:${place.generation}:${sink.kind}`, links: place.links });
+  return RedisStore.open({ url, key: redisKeyOf(settings, place), links: place.links });
 }
 
 export async function openSink({ sink, namespace }: Settings, { folder, ...place }: Place): Promise<Sink> {

@@ -3,6 +3,7 @@ import type { Links } from "../../modules/links/mod.ts";
 import type { Member, Sites } from "../../modules/rebuild/mod.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { DataFolder } from "./data-folder.ts";
+import { type Group, openShared } from "./group.ts";
 import { freePlace, openSink, openStore, type Place } from "./place.ts";
 
 export interface SiteParts {
@@ -10,6 +11,7 @@ export interface SiteParts {
   readonly folder: DataFolder;
   readonly zone: Zone;
   readonly links: Links;
+  readonly group: Group | undefined;
 }
 
 /** The settings for a generation in this kind of sink, if they say where that is. */
@@ -18,21 +20,26 @@ export function settingsFor(settings: Settings, kind: string): Settings | null {
   return sink ? { ...settings, sink } : null;
 }
 
-export function sitesOf(settings: Settings, { folder, logId, zone, links }: SiteParts): Sites {
+export function sitesOf(settings: Settings, { folder, logId, zone, links, group }: SiteParts): Sites {
   const locate = async ({ name, sink }: Member): Promise<[Settings, Place]> => [
     settingsFor(settings, sink) ?? settings,
     { folder: await folder.generation(name, logId), generation: name, zone, links },
   ];
   return {
     sink: settings.sink.kind,
-    reaches: ({ sink }) => settingsFor(settings, sink) !== null,
+    reaches: ({ sink, recipe }) =>
+      settingsFor(settings, sink) !== null && (!recipe.shards || group !== undefined),
     async open(member) {
       const where = await locate(member);
-      const store = await openStore(...where);
+      const count = member.recipe.shards;
+      if (count && group) return openShared(...where, group, { count, source: null });
+      // After a crash each may have a log of its own to replay.
+      const [store, sink] = [openStore(...where), openSink(...where)];
       try {
-        return { store, sink: await openSink(...where) };
+        const opened = await Promise.all([store, sink]);
+        return { store: opened[0], sink: opened[1] };
       } catch (error) {
-        await store.close();
+        await Promise.allSettled([store, sink].map(async (part) => (await part).close()));
         throw error;
       }
     },

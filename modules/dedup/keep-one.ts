@@ -40,6 +40,19 @@ export class KeepOne {
     return output;
   }
 
+  /** Those of a batch that could win. Only they need be sent to another shard, however many events a group has. */
+  contenders(changes: readonly Change[]): readonly Change[] {
+    if (!this.node.input.events) return changes;
+    const best = new Map<string, Change>();
+    for (const change of changes) {
+      const group = change.after && this.#groupOf(change.after);
+      if (group === null) continue;
+      const rival = best.get(group)?.after;
+      if (!rival || this.#order(change.after as Row, rival) < 0) best.set(group, change);
+    }
+    return [...best.values()];
+  }
+
   /** A winner goes only with its whole group, since no other may take its place in silence. */
   sweep(spent: Spent): Sweep {
     const rest = (live: Row[], rows: Row[]): Row[] | undefined =>

@@ -18,9 +18,12 @@ type Packed = [
   untimed: boolean,
 ];
 
-export function ledgerPacking(columns: readonly string[]): Packing<Step[]> {
+export const ledgerPacking = (columns: readonly string[]): Packing<Step[]> =>
+  listPacking(stepPacking(columns));
+
+export function stepPacking(columns: readonly string[]): Packing<Step> {
   const images = rowPacking(columns);
-  return listPacking<Step>({
+  return {
     pack: (step) => [
       OPERATIONS.indexOf(step.operation),
       step.timeMs,
@@ -51,5 +54,5 @@ export function ledgerPacking(columns: readonly string[]): Packing<Step[]> {
         untimed,
       };
     },
-  });
+  };
 }

@@ -2,7 +2,7 @@
 // Emits: for each view of the table, how its rows differ from before the batch.
 // Keeps: a ledger of recent steps for each key, deleted ones too; all its steps if history is asked for.
 // Frees: steps that later ones have made irrelevant, and the ledger of a row that has expired.
-import type { Step, TableInput } from "../layering/mod.ts";
+import type { KeyedStep, Step, TableInput } from "../layering/mod.ts";
 import { fullNameOf, type Row, type SourceTableNode, type SourceTableSpec } from "../model/mod.ts";
 import { type Change, emit, type Finder, type SameRow, type Spent, sameIn } from "../rows/mod.ts";
 import { type Cell, type Space, type State, type Sweep, sweepOf } from "../state/mod.ts";
@@ -37,7 +37,11 @@ export class Reconciler {
     this.#keepsHistory = views.some((node) => node.view === "history");
   }
 
-  async run({ steps, markers }: TableInput): Promise<Map<SourceTableNode, Change[]>> {
+  /** `passOn` is for a shard, which is sent a moved row only to complete it, and need not have its new key. */
+  async run(
+    { steps, markers }: TableInput,
+    passOn?: (step: KeyedStep) => void,
+  ): Promise<Map<SourceTableNode, Change[]>> {
     const before = new Map<Cell<Step[]>, readonly Step[]>();
     const open = (cell: Cell<Step[]>): Step[] => {
       if (cell.value && before.has(cell)) return cell.value;
@@ -49,12 +53,11 @@ export class Reconciler {
     for (const cell of await this.#ledgers.fetch(this.#bootstraps.learn(markers))) open(cell);
     const cells = await this.#ledgers.fetch(steps.map(({ key }) => key));
     const origins = await this.#ledgers.fetch(steps.map(({ movedFrom }) => movedFrom));
-    steps.forEach(({ step }, at) => {
+    steps.forEach(({ key, step }, at) => {
       const origin = origins[at];
       const whole = origin ? this.#rules.complete(step, origin.value ?? []) : step;
-      const ledger = open(cells[at] as Cell<Step[]>);
-      if (this.#presumedTimes && ledger.length === 0) ledger.push(...longAgo(whole, this.#presumedTimes));
-      this.#rules.add(ledger, this.#bootstraps.date(whole));
+      if (origin && passOn) passOn({ key, step: whole, movedFrom: null });
+      else this.#add(open(cells[at] as Cell<Step[]>), whole);
     });
 
     before.forEach((_, cell) => {
@@ -81,6 +84,11 @@ export class Reconciler {
     return sweepOf(this.#ledgers, spent, (ledger) =>
       lastChangeMs(ledger) < horizonMs ? [this.#rules.standing(ledger).row] : [],
     );
+  }
+
+  #add(ledger: Step[], step: Step): void {
+    if (this.#presumedTimes && ledger.length === 0) ledger.push(...longAgo(step, this.#presumedTimes));
+    this.#rules.add(ledger, this.#bootstraps.date(step));
   }
 
   #changesIn({ node, same }: View, before: ReadonlyMap<Cell<Step[]>, readonly Step[]>): Change[] {

@@ -27,11 +27,13 @@ export * from "./json.ts";
 export * from "./limits.ts";
 export * from "./log/disk-log.ts";
 export { sizeOf } from "./log/frame.ts";
+export type { Sharing } from "./log/kafka/claims.ts";
 export { isTopicName, patternOf } from "./log/kafka/subscription.ts";
 export * from "./log/log.ts";
 export * from "./log/outlet.ts";
 export * from "./log/retained.ts";
 export { roomIn } from "./log/room.ts";
+export * from "./log/shards.ts";
 export * from "./record.ts";
 export * from "./secrets.ts";
 

@@ -32,9 +32,9 @@ export class Enricher {
     return widened;
   }
 
-  /** Looks stored rows up again, and gives the changes of those that come out differently. */
-  async redo(stored: readonly Row[]): Promise<Change[]> {
+  /** Looks stored rows up again, and gives the changes of those that come out differently, or of all. */
+  async redo(stored: readonly Row[], all: boolean): Promise<Change[]> {
     const redone = await this.run(stored.map((row) => ({ before: row, after: row })));
-    return redone.filter(({ before, after }) => before && after && !this.#same(before, after));
+    return redone.filter(({ before, after }) => all || (before && after && !this.#same(before, after)));
   }
 }

@@ -3,6 +3,11 @@ export class ServerError extends Error {
   override readonly name: string = "ServerError";
 }
 
+/** Another process has taken over what this one was writing. */
+export class Fenced extends ServerError {
+  override readonly name = "Fenced";
+}
+
 /** A server is down or full for now. The same call may work later. */
 export class Unavailable extends Error {
   override readonly name = "Unavailable";

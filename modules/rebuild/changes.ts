@@ -4,10 +4,13 @@ import type { Recipe, TableRecipe } from "./recipe.ts";
 /** What makes the rows of one recipe differ from another's, as sentences without their full stop. None if nothing does. */
 export function changesBetween(old: Recipe, now: Recipe): string[] {
   const named = ({ databases }: Recipe): string => databases.join() || "unset";
+  const builders = ({ shards }: Recipe): string =>
+    shards ? `a group with ${shards} shards` : "a process in no group";
   const changes = [
     old.engine !== now.engine && "This version of Freshet builds tables in another way",
     old.timezone !== now.timezone && `The time zone was ${old.timezone}, and is ${now.timezone}`,
     named(old) !== named(now) && `FRESHET_DATABASES was ${named(old)}, and is ${named(now)}`,
+    old.shards !== now.shards && `They were built by ${builders(old)}, and are wanted by ${builders(now)}`,
     ...new Set([now, old].flatMap(({ tables }) => Object.keys(tables)))
       .values()
       .flatMap((name) => changesOf(name, old.tables[name], now.tables[name])),

@@ -25,7 +25,8 @@ export class Filling extends Generation {
   /** It takes over the storage, and closes it if it fails. */
   static async start(warehouse: Warehouse, storage: Storage, beginnings: Position): Promise<Filling> {
     const log = await warehouse.parts.log.follow(null);
-    const parts = { ...warehouse.parts, ...storage, log, isOutdated: false, isHidden: true };
+    const { store, sink, startShared } = storage;
+    const parts = { ...warehouse.parts, store, sink, startShared, log, isOutdated: false, isHidden: true };
     try {
       const engine = await startEngine(parts);
       const { chosen } = engine.pipeline.routes;

@@ -22,6 +22,8 @@ export interface Reading {
   readonly timezone: string;
   /** As FRESHET_DATABASES names them, sorted. */
   readonly databases: readonly string[];
+  /** Unset for a process that is in no group. */
+  readonly shards?: number;
 }
 
 export interface TableRecipe {

@@ -98,8 +98,12 @@ function dressed(
   { recipe, publishing }: ServingParts,
   succession: Succession,
 ): Storage {
-  const { store, sink } = storage;
+  const { sink } = storage;
   if (changesBetween(member.recipe, recipe).length > 0)
-    return { store, sink: outdatedSink(sink, member.recipe, () => succession.outlook), isOutdated: true };
-  return { store, sink: publishing ? new PublishingSink(sink, publishing) : sink };
+    return {
+      ...storage,
+      sink: outdatedSink(sink, member.recipe, () => succession.outlook),
+      isOutdated: true,
+    };
+  return { ...storage, sink: publishing ? new PublishingSink(sink, publishing) : sink };
 }

@@ -6,6 +6,7 @@ import type { Decoded } from "../layering/mod.ts";
 import type { Row, TableSchema } from "../model/mod.ts";
 import type { TableChanges } from "../olap/mod.ts";
 import { hashText } from "../rows/mod.ts";
+import type { Lane, Shuffle } from "../shuffle/mod.ts";
 import type { Space, State } from "../state/mod.ts";
 
 export const DEAD_LETTERS: TableSchema = {
@@ -68,30 +69,43 @@ export function letterId(arrival: Decoded["arrival"], { text, reason }: Rejectio
   return hashText(`${source}/${snapshot?.table}/${copy}${text || reason}`);
 }
 
+/** A letter, or word that one has been replayed. */
+type News = Letter | { readonly id: string; readonly atMs: number };
+
 /** Collects a batch's dead letters. */
 export class DeadLetters {
   /** Null removes a letter. */
   readonly #rows = new Map<bigint, Letter | null>();
   readonly #replayedMs: Space<number>;
+  /** In a group, to the shard that writes each letter. */
+  readonly #lane: Lane<News> | undefined;
 
   constructor(
     private readonly table: TableSchema,
     state: State,
     private readonly now: () => number,
+    shuffle: Shuffle | null,
   ) {
+    this.#lane = shuffle?.lane<News>({
+      pack: Object.entries,
+      unpack: (fields) => Object.fromEntries(fields as [string, unknown][]) as News,
+    });
     this.#replayedMs = state.space("replayed letters", { pack: (timeMs) => timeMs, unpack: Number });
   }
 
   async addRejections(batch: readonly Decoded[]): Promise<void> {
-    const news = batch.flatMap(({ arrival, rejections }) =>
-      rejections.map((rejection): Letter | { id: string; atMs: number } =>
-        isReplayMark(rejection) ? JSON.parse(rejection.text) : this.#letterOf(arrival, rejection),
+    const found = batch.flatMap(({ arrival, rejections }) =>
+      rejections.map(
+        (rejection): News =>
+          isReplayMark(rejection) ? JSON.parse(rejection.text) : this.#letterOf(arrival, rejection),
       ),
     );
+    for (const item of found) this.#lane?.send(String(item.id), item);
+    const news = this.#lane?.received().flatMap(({ items }) => items) ?? found;
     if (news.length === 0) return;
     const cells = await this.#replayedMs.fetch(news.map(({ id }) => String(id)));
     for (const [at, cell] of cells.entries()) {
-      const item = news[at] as (typeof news)[number];
+      const item = news[at] as News;
       const replayedMs = cell.value ?? -Infinity;
       if (!("atMs" in item)) {
         if (item.received > replayedMs) this.#rows.set(item.id, item);
@@ -108,7 +122,7 @@ export class DeadLetters {
       typeof value === "bigint" ? String(value) : value,
     );
     const id = hashText(`${reason}/${record}`);
-    this.#rows.set(id, {
+    const letter: Letter = {
       id,
       received: this.now(),
       source: MODEL_FAULTS,
@@ -118,7 +132,9 @@ export class DeadLetters {
       line: null,
       cause: cut(reason.replace(/:.*/s, ""), CAUSE_LENGTH_MAX),
       ...textsOf(reason, record),
-    });
+    };
+    if (this.#lane) this.#lane.send(String(id), letter);
+    else this.#rows.set(id, letter);
   }
 
   take(): TableChanges {

@@ -1,9 +1,21 @@
-import { distance, type LogReader, type Position } from "../ingestion/mod.ts";
+import { distance, type LogReader, type Parcel, type Position } from "../ingestion/mod.ts";
 import type { BatchMark, Sink, TableChanges } from "../olap/mod.ts";
 
 /** Enough to keep computing while the sink pauses to tidy its files. */
-const BYTES_IN_FLIGHT_MAX = 128 * 2 ** 20;
+export const BYTES_IN_FLIGHT_MAX = 128 * 2 ** 20;
 const ROW_BYTES = 200;
+
+/** Where an engine's batches go: a sink, or for a shard its journal, the other shards and its rows of a sink. */
+export interface Destination
+  extends Pick<Sink, "writesInFlightMax" | "lastBatches" | "announced" | "sync" | "expire" | "query"> {
+  write(mark: BatchMark, tables: readonly TableChanges[], parcels?: readonly Parcel[]): Promise<void>;
+}
+
+export interface Batch {
+  readonly mark: BatchMark;
+  readonly tables: readonly TableChanges[];
+  readonly parcels?: readonly Parcel[] | undefined;
+}
 
 /** What a batch was made from. */
 export interface Input {
@@ -24,10 +36,11 @@ export class Deliveries {
   #behindSinceMs: number | null = null;
 
   constructor(
-    private readonly sink: Sink,
+    private readonly sink: Destination,
     private readonly log: LogReader,
     private readonly now: () => number,
     private deliveredTo: Position,
+    private readonly bytesInFlightMax: number,
   ) {
     this.appended();
   }
@@ -46,16 +59,16 @@ export class Deliveries {
   readonly stored = (): Promise<void> => this.all.then(() => this.sink.sync?.());
 
   /** Resolves once the sink has begun on the batch. */
-  async send(mark: BatchMark, tables: readonly TableChanges[], { bytes, newestMs }: Input): Promise<void> {
+  async send({ mark, tables, parcels }: Batch, { bytes, newestMs }: Input): Promise<void> {
     while (
       this.#inFlight.length >= this.sink.writesInFlightMax ||
-      this.#bytesInFlight >= BYTES_IN_FLIGHT_MAX
+      this.#bytesInFlight >= this.bytesInFlightMax
     ) {
       await this.#inFlight[0];
     }
     const weight = tables.reduce((sum, { changes }) => sum + changes.length * ROW_BYTES, bytes);
     this.#bytesInFlight += weight;
-    this.all = Promise.all([this.all, this.sink.write(mark, tables)]).then(() => {
+    this.all = Promise.all([this.all, this.sink.write(mark, tables, parcels)]).then(() => {
       for (const listener of this.listeners) listener(tables);
       this.deliveredTo = mark.to;
       const caughtUp = distance(mark.to, this.log.knownEnd) === 0;

@@ -11,7 +11,7 @@ const LOOK_EVERY_MS = 60_000;
 export interface ExpiryParts {
   readonly model: Model;
   readonly log: LogReader;
-  readonly sink: Sink;
+  readonly sink: Pick<Sink, "expire">;
   readonly store: StateStore;
   readonly notices: Notices;
   readonly pipeline: Pipeline;

@@ -6,11 +6,9 @@ import { Unavailable } from "../links/mod.ts";
 import { fullNameOf, type SourceTableSpec, type TableSchema } from "../model/mod.ts";
 import { Answers, type PlanRunner } from "../query/mod.ts";
 import type { Reader } from "../retention/mod.ts";
-import { type State, StateLost } from "../state/mod.ts";
+import { StateLost } from "../state/mod.ts";
 import { DEAD_LETTERS } from "./dead-letters.ts";
 import { type Engine, type GenerationParts, type Storage, startEngine } from "./engine.ts";
-import type { Pipeline } from "./pipeline.ts";
-import type { Runner } from "./runner.ts";
 
 const RELEASE_EVERY_MS = 5000;
 /** A store that loses its state again and again must not make a busy loop. */
@@ -64,19 +62,24 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
     this.stopped.catch(() => {});
   }
 
+  /** Whether other processes write its tables too. `onDelivered` then tells only of this one's batches. */
+  get isShared(): boolean {
+    return this.parts.startShared !== undefined;
+  }
+
   get isRunning(): boolean {
     return this.#running;
   }
 
-  get state(): State {
+  get state(): Engine["state"] {
     return this.#engine.state;
   }
 
-  get pipeline(): Pipeline {
+  get pipeline(): Engine["pipeline"] {
     return this.#engine.pipeline;
   }
 
-  get runner(): Runner {
+  get runner(): Engine["runner"] {
     return this.#engine.runner;
   }
 
@@ -169,7 +172,7 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
     return this.settledAt(this.#engine.unfinished.at(-1)?.to ?? {});
   }
 
-  async #despiteRestart(wait: (runner: Runner) => Promise<void>): Promise<void> {
+  async #despiteRestart(wait: (runner: Engine["runner"]) => Promise<void>): Promise<void> {
     for (;;) {
       const [replaced, { runner }] = [this.#replaced.promise, this];
       try {
@@ -230,8 +233,8 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
     ended.resolve(choice.then(() => {}));
   }
 
-  async #startAgain({ store, sink, isOutdated }: Storage): Promise<void> {
-    const storage = { store, sink, isOutdated };
+  async #startAgain({ store, sink, isOutdated, startShared }: Storage): Promise<void> {
+    const storage = { store, sink, isOutdated, startShared };
     this.#engine = await this.despiteOutage(() => startEngine({ ...this.parts, ...storage }));
     Object.assign(this.parts, storage);
     this.#halted = Promise.withResolvers();

@@ -1,6 +1,7 @@
 // Runs a model: takes bodies into the log, turns the log into batches, and keeps state and sink in step.
 export { Across, askAcross } from "./across.ts";
 export { DEAD_LETTERS, isReplayMark } from "./dead-letters.ts";
+export type { DeliveryListener, Destination } from "./deliveries.ts";
 export * from "./engine.ts";
 export * from "./fingerprint.ts";
 export * from "./generation.ts";
@@ -11,4 +12,5 @@ export { Progress } from "./progress.ts";
 export { RecoveryError } from "./recovery.ts";
 export { after } from "./repairs.ts";
 export * from "./replay.ts";
+export type { Written } from "./statistics.ts";
 export * from "./warehouse.ts";

@@ -1,10 +1,11 @@
 import type { Entry, Position } from "../ingestion/mod.ts";
 import { DimensionIndex, Enricher, LookupStep } from "../joins/mod.ts";
-import { DatabaseRoutes, Decoder, type DriftWatches } from "../layering/mod.ts";
+import { DatabaseRoutes, type Decoded, Decoder, type DriftWatches } from "../layering/mod.ts";
 import { inputsOf, type Node, type TableSchema } from "../model/mod.ts";
 import type { TableChanges } from "../olap/mod.ts";
 import type { Horizons } from "../retention/mod.ts";
-import type { Environment } from "../rows/mod.ts";
+import type { Change, Environment } from "../rows/mod.ts";
+import { Boundaries, type Crossing, type Shard, type Shuffle } from "../shuffle/mod.ts";
 import type { State } from "../state/mod.ts";
 import { Dataflow, type Flow } from "./dataflow.ts";
 import { DEAD_LETTERS, DeadLetters } from "./dead-letters.ts";
@@ -17,6 +18,12 @@ export interface PipelineOptions extends DriftParts {
   readonly now: () => number;
   /** Another name for their table, where generations share a server. */
   readonly deadLetters?: TableSchema | undefined;
+  readonly shard?: PipelineShard | undefined;
+}
+
+export interface PipelineShard extends Shard {
+  /** The database that the group reads for a source: this one, unless another has been chosen. */
+  agreeOn(source: string, database: string): Promise<string>;
 }
 
 /**
@@ -30,6 +37,11 @@ export class Pipeline {
   readonly drift: DriftWatches;
   readonly repairs: Repairs;
   readonly dataflow: Dataflow;
+  /** Null unless there are other shards. */
+  readonly shuffle: Shuffle | null;
+  readonly #shard: PipelineShard | undefined;
+  /** By the index or table that is behind each. */
+  readonly #crossings = new Map<DimensionIndex | TableSchema, Crossing | null | undefined>();
   readonly #indexes = new Map<string, DimensionIndex>();
   readonly #enrichers: readonly Enricher[];
   readonly #deadLetters: DeadLetters;
@@ -40,15 +52,21 @@ export class Pipeline {
     state: State,
     readonly horizons: Horizons,
   ) {
-    const { model, zone, databases, now, deadLetters = DEAD_LETTERS } = options;
+    const { model, zone, databases, now, deadLetters = DEAD_LETTERS, shard } = options;
     const environment: Environment = {
       calendar: zone,
       fault: (reason, input) => this.#deadLetters.addFault(reason, input),
     };
     this.#now = now;
-    this.#deadLetters = new DeadLetters(deadLetters, state, now);
-    this.dataflow = new Dataflow(model, state, environment);
-    this.#enrichers = model.tables.map((table) => {
+    const boundaries = shard && shard.count > 1 ? new Boundaries(model, shard, state) : null;
+    this.#shard = shard;
+    this.shuffle = boundaries?.shuffle ?? null;
+    this.#deadLetters = new DeadLetters(deadLetters, state, now, this.shuffle);
+    this.dataflow = new Dataflow(model, state, environment, boundaries);
+    // Lanes go by the order that they are opened in, which must not depend on how the model lists its tables.
+    const tables = model.tables.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+    this.#enrichers = tables.map((table) => {
+      this.#crossings.set(table, boundaries?.toWriter(table));
       const steps = table.lookups.map((lookup) => {
         const { dimension, matching } = lookup;
         const name = DimensionIndex.nameOf(dimension, matching);
@@ -56,6 +74,7 @@ export class Pipeline {
           name,
           () => new DimensionIndex(dimension, matching, state),
         );
+        this.#crossings.getOrInsertComputed(index, () => boundaries?.toLookups(lookup, name));
         return new LookupStep(lookup, index, table.time, environment);
       });
       return new Enricher(table, steps);
@@ -97,15 +116,33 @@ export class Pipeline {
   }
 
   async #flow(entries: readonly Entry[]): Promise<Flow> {
-    const batch = entries.map((entry) => this.decoder.decode(entry));
+    this.shuffle?.open(entries);
+    const batch = await this.#decode(entries.filter(({ parcels }) => !parcels));
     for (const decoded of batch) this.statistics.add(decoded);
     await this.#deadLetters.addRejections(batch);
     return this.dataflow.run(batch);
   }
 
+  async #decode(entries: readonly Entry[]): Promise<Decoded[]> {
+    const { chosen } = this.routes;
+    const known = Object.keys(chosen).length;
+    const batch = entries.map((entry) => this.decoder.decode(entry));
+    if (!this.#shard || Object.keys(chosen).length === known) return batch;
+    for (const [source, database] of Object.entries(chosen).slice(known))
+      chosen[source] = await this.#shard.agreeOn(source, database);
+    return this.#decode(entries);
+  }
+
+  async #crossed(
+    to: DimensionIndex | TableSchema,
+    changes: readonly Change[] = [],
+  ): Promise<readonly Change[]> {
+    return (await this.#crossings.get(to)?.(changes)) ?? changes;
+  }
+
   async #reviseDimensions(flow: Flow, from: Position): Promise<void> {
     for (const index of this.#indexes.values()) {
-      const changes = flow.get(index.dimension) ?? [];
+      const changes = await this.#crossed(index, flow.get(index.dimension));
       if (changes.length === 0) continue;
       const revisions = await index.apply(changes);
       for (const { table, steps } of this.#enrichers) {
@@ -124,8 +161,9 @@ export class Pipeline {
     const tables: TableChanges[] = [];
     for (const enricher of this.#enrichers) {
       const { table } = enricher;
-      const changes = this.horizons.unexpired(table, flow.get(table.node) ?? []);
-      if (changes.length > 0) tables.push({ table, changes: await enricher.run(changes) });
+      const changes = this.horizons.unexpired(table, await this.#crossed(table, flow.get(table.node)));
+      const repairedBeforeMs = this.repairs.owedSinceMs(table.name);
+      if (changes.length > 0) tables.push({ table, changes: await enricher.run(changes), repairedBeforeMs });
     }
     return tables;
   }

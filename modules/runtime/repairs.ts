@@ -35,6 +35,8 @@ export interface Repair {
   /** The log is not wholly reflected in the sink past here until this repair is done. */
   readonly openedAt: Position;
   readonly openedMs: number;
+  /** Rows that look right are written too, as an earlier owner's rewrite of them may still be on its way. */
+  isThorough?: boolean;
 }
 
 /** A page of rows being read from the sink, while batches go on. */
@@ -88,10 +90,20 @@ export class Repairs {
     });
   }
 
+  /** The earliest time of a row of this table that may wait for a repair. */
+  owedSinceMs(table: string): number {
+    const owed = this.#queue.filter((repair) => repair.table === table);
+    return Math.min(...owed.map(({ sinceMs }) => sinceMs ?? -Infinity));
+  }
+
   /** Takes on the repairs that an earlier run owed. None may be under way. */
   inherit(repairs: readonly Repair[]): void {
     const known = new Set(this.#queue.map((repair) => JSON.stringify(repair)));
     this.#queue.unshift(...structuredClone(repairs).filter((repair) => !known.has(JSON.stringify(repair))));
+  }
+
+  makeThorough(): void {
+    for (const repair of this.#queue) repair.isThorough = true;
   }
 
   mark(table: string, column: string, value: string, sinceMs: number, position: Position): void {
@@ -110,7 +122,7 @@ export class Repairs {
   }
 
   /** Reads the oldest repair's next rows, once `delivered` says that the sink has every batch made so far. */
-  async search(sink: PlanRunner, delivered: Promise<void>, notices: Notices): Promise<void> {
+  async search(sink: Pick<PlanRunner, "query">, delivered: Promise<void>, notices: Notices): Promise<void> {
     const [repair] = this.#queue;
     const enricher = this.enrichers.find(({ table }) => table.name === repair?.table);
     if (!repair || !enricher) return;
@@ -152,13 +164,10 @@ export class Repairs {
     const { enricher, overtaken, keyOf, rows } = this.#search;
     this.#search = null;
     this.#cursor = rows[ROWS_PER_STEP - 1] ?? null;
+    const isThorough = this.#queue[0]?.isThorough ?? false;
     if (this.#cursor === null) this.#queue.shift();
-    return [
-      {
-        table: enricher.table,
-        changes: await enricher.redo(rows.filter((row) => !overtaken.has(keyOf(row)))),
-      },
-    ];
+    const stored = rows.filter((row) => !overtaken.has(keyOf(row)));
+    return [{ table: enricher.table, changes: await enricher.redo(stored, isThorough) }];
   }
 }
 

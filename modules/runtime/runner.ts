@@ -1,9 +1,10 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { distance, type LogReader, type Position, type Run, sizeOf } from "../ingestion/mod.ts";
 import { type Links, Unavailable } from "../links/mod.ts";
-import type { BatchMark, Sink, TableChanges } from "../olap/mod.ts";
-import { readerOf } from "../retention/mod.ts";
+import type { BatchMark, TableChanges } from "../olap/mod.ts";
+import type { Plan } from "../query/mod.ts";
 import type { Checkpoint, Checkpoints } from "./checkpoints.ts";
-import { Deliveries, type DeliveryListener, type Input } from "./deliveries.ts";
+import { Deliveries, type DeliveryListener, type Destination, type Input } from "./deliveries.ts";
 import type { Expiry } from "./expiry.ts";
 import { FORMAT_VERSION, type Memo, memoOf } from "./memo.ts";
 import type { Pipeline } from "./pipeline.ts";
@@ -11,12 +12,15 @@ import { Progress } from "./progress.ts";
 
 export interface RunnerParts {
   readonly log: LogReader;
-  readonly sink: Sink;
+  readonly sink: Destination;
   readonly links: Links;
   readonly pipeline: Pipeline;
   readonly checkpoints: Checkpoints;
   readonly expiry: Expiry;
   readonly batchBytesMax: number;
+  readonly bytesInFlightMax: number;
+  /** The least time from a small batch to the next. */
+  readonly lingerMs: number;
   readonly now: () => number;
 }
 
@@ -43,6 +47,7 @@ export class Runner {
   #saveAsked: PromiseWithResolvers<void> | null = null;
   #searchBeganMs = 0;
   #nextRepairMs = 0;
+  #nextBatchMs = 0;
   #wake = Promise.withResolvers<void>();
   #stopping = false;
   #failure: { readonly error: unknown } | null = null;
@@ -57,7 +62,13 @@ export class Runner {
     this.#beginnings = last.beginnings;
     this.taken = new Progress(start.position);
     this.#settled = new Progress(parts.pipeline.repairs.oldestAt ?? start.position);
-    this.#deliveries = new Deliveries(parts.sink, parts.log, parts.now, start.position);
+    this.#deliveries = new Deliveries(
+      parts.sink,
+      parts.log,
+      parts.now,
+      start.position,
+      parts.bytesInFlightMax,
+    );
     Object.assign(parts.pipeline.routes.chosen, last.databases);
   }
 
@@ -149,10 +160,14 @@ export class Runner {
     this.#batch = first.number - 1;
     for (const { to } of unfinished)
       await this.#process(await log.read(this.taken.position, { bytesMax: Infinity, until: to }));
+    // A batch that read nothing may have been a repair, whose rows no replay gives again.
+    if (unfinished.some(({ from, to }) => distance(from, to) === 0)) pipeline.repairs.makeThorough();
   }
 
   async #step(): Promise<void> {
     const { log, pipeline, checkpoints, expiry, batchBytesMax } = this.parts;
+    const lingerMs = this.#nextBatchMs - performance.now();
+    if (lingerMs >= 1) await delay(lingerMs);
     this.#wake = Promise.withResolvers();
     expiry.followClock();
     const run = await log.read(this.taken.position, { bytesMax: batchBytesMax });
@@ -202,6 +217,7 @@ export class Runner {
     if (began) this.#beginnings = { ...began, ...this.#beginnings };
     this.taken.advance(to);
     const bytes = entries.reduce((sum, entry) => sum + sizeOf(entry), 0);
+    if (2 * bytes < this.parts.batchBytesMax) this.#nextBatchMs = performance.now() + this.parts.lingerMs;
     const tables = await this.parts.pipeline.run(entries, from);
     await this.#deliver(from, owed, tables, { bytes, newestMs: entries.at(-1)?.receivedMs ?? 0 });
   }
@@ -209,7 +225,7 @@ export class Runner {
   #beginRepair(): void {
     const { pipeline, sink, links, now } = this.parts;
     this.#searchBeganMs = now();
-    const reader = readerOf(sink, pipeline.horizons);
+    const reader = { query: (plan: Plan) => sink.query(pipeline.horizons.narrow(plan)) };
     this.#watch(pipeline.repairs.search(reader, this.#deliveries.all, links.notices), () =>
       this.#wake.resolve(),
     );
@@ -222,7 +238,8 @@ export class Runner {
     const nowMs = this.parts.now();
     this.#nextRepairMs =
       nowMs + Math.min(maxMs, Math.max(minMs, perSearchMs * (nowMs - this.#searchBeganMs)));
-    if (tables.length > 0) await this.#deliver(this.taken.position, owed, tables, NO_INPUT);
+    if (tables.length > 0 || this.parts.pipeline.shuffle?.hasParcels)
+      await this.#deliver(this.taken.position, owed, tables, NO_INPUT);
     else this.#advanceOnceDelivered();
   }
 
@@ -241,11 +258,9 @@ export class Runner {
       repairs,
       horizons: Object.fromEntries(this.parts.pipeline.horizons.enforced),
     };
-    await this.#deliveries.send(
-      { number: ++this.#batch, from, to: this.taken.position, memo },
-      tables,
-      input,
-    );
+    const mark = { number: ++this.#batch, from, to: this.taken.position, memo };
+    const parcels = this.parts.pipeline.shuffle?.seal(mark.number);
+    await this.#deliveries.send({ mark, tables, parcels }, input);
     this.#advanceOnceDelivered();
   }
 

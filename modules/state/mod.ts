@@ -7,3 +7,4 @@ export * from "./store.ts";
 export * from "./sweep.ts";
 
 export const loadRedis = () => import("./redis-store.ts");
+export const loadRedisShards = () => import("./redis-shards.ts");

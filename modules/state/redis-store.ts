@@ -1,8 +1,8 @@
 import { Buffer } from "node:buffer";
 import { randomUUID } from "node:crypto";
-import { Redis, ReplyError } from "ioredis";
 import pLimit from "p-limit";
-import { addressOf, type Link, type Links, ServerError } from "../links/mod.ts";
+import { Fenced, type Links } from "../links/mod.ts";
+import { RedisServer } from "./redis-server.ts";
 import { StateLost, type StateStore, type StateWrite } from "./store.ts";
 
 export interface RedisOptions {
@@ -31,15 +31,21 @@ const COMMIT = `
   each('HSET', 4 + ARGV[3], #ARGV)
   return found`;
 
-/** ARGV is the owner, the least claim number to pass, and whether to forget everything. Gives the new stamp. */
+/**
+ * ARGV is the owner, the least claim number to pass, whether to forget everything, and any claim number that
+ * must not have been passed. Gives the new stamp.
+ */
 const CLAIM = `
   local last = tonumber(string.match(redis.call('HGET', KEYS[1], '${STAMP}') or '0', '%d+'))
-  local stamp = (math.max(last, tonumber(ARGV[2])) + 1) .. '/' .. ARGV[1] .. '/0'
+  if ARGV[4] ~= '' and last > tonumber(ARGV[4]) then return nil end
+  local stamp = string.format('%.0f/%s/0', math.max(last, tonumber(ARGV[2])) + 1, ARGV[1])
   if ARGV[3] == 'true' then redis.call('UNLINK', KEYS[1]) end
   redis.call('HSET', KEYS[1], '${STAMP}', stamp)
   return stamp`;
 
 const SCAN_FIELDS = 5000;
+/** A shard claims its store at its start, and perhaps to clear it. Either may be sent again. */
+const CLAIMS_PER_EPOCH = 1000;
 
 /**
  * State in Redis. Every read and commit checks a stamp, so a Redis that was emptied, or went back to an
@@ -51,51 +57,33 @@ export class RedisStore implements StateStore {
   /** What the commit under way leaves. */
   #nextStamp: string | null = null;
   readonly #inTurn = pLimit(1);
-  #connecting: Promise<void> | null = null;
 
   private constructor(
-    private readonly redis: Redis,
-    private readonly link: Link,
-    private readonly options: RedisOptions,
+    private readonly server: RedisServer,
+    private readonly key: string,
+    private readonly epoch: number | null,
   ) {}
 
   static async open(options: RedisOptions): Promise<RedisStore> {
-    const { url, links } = options;
-    // The link does the retrying, and no command may be sent twice without its knowing.
-    const redis = new Redis(url, {
-      lazyConnect: true,
-      enableOfflineQueue: false,
-      autoResendUnfulfilledCommands: false,
-      retryStrategy: null,
-      connectTimeout: 5000,
-      socketTimeout: 30_000,
-    });
-    const link = links.add({
-      server: "Redis",
-      setting: "FRESHET_REDIS_URL",
-      address: addressOf(url),
-      diagnose,
-      ping: () => store.#call(() => redis.ping()),
-    });
-    const store = new RedisStore(redis, link, options);
-    try {
-      await link.connect(() => store.#call(() => store.#checkEviction()));
-      await link.connect(() => store.#call(() => store.#claim(false)));
-      return store;
-    } catch (error) {
-      await store.close();
-      throw error;
-    }
+    const server = await RedisServer.open(options);
+    const store = new RedisStore(server, options.key, null);
+    await server.connect(() => store.#claim(false));
+    return store;
+  }
+
+  /** A shard's, over a connection that it leaves open. Throws `Fenced` if one of a later epoch has claimed it. */
+  static async ofShard(server: RedisServer, key: string, epoch: number): Promise<RedisStore> {
+    const store = new RedisStore(server, key, epoch);
+    store.#stamp = `${epoch * CLAIMS_PER_EPOCH}`;
+    await store.claim();
+    return store;
   }
 
   async read(space: string, keys: readonly string[]): Promise<(Uint8Array | undefined)[]> {
     const fields = [STAMP, ...keys.map((key) => `${space}\0${key}`)];
-    const values = await this.#persist(async () => {
+    const values = await this.server.persist(async () => {
       const earlier = this.#stamp;
-      const found = (await this.redis.callBuffer("HMGET", [
-        this.options.key,
-        ...fields,
-      ])) as (Buffer | null)[];
+      const found = (await this.server.redis.callBuffer("HMGET", [this.key, ...fields])) as (Buffer | null)[];
       this.#check(found.shift()?.toString() ?? null, earlier);
       return found;
     });
@@ -106,8 +94,8 @@ export class RedisStore implements StateStore {
     const pattern = `${space.replace(/[*?[\]\\]/g, "\\$&")}\0*`;
     let cursor = "0";
     do {
-      const [next, found] = await this.#persist(() =>
-        this.redis.hscanBuffer(this.options.key, cursor, "MATCH", pattern, "COUNT", SCAN_FIELDS),
+      const [next, found] = await this.server.persist(() =>
+        this.server.redis.hscanBuffer(this.key, cursor, "MATCH", pattern, "COUNT", SCAN_FIELDS),
       );
       // A scan of a hash that has vanished just ends.
       await this.read(space, []);
@@ -128,95 +116,50 @@ export class RedisStore implements StateStore {
     }
     return this.#inTurn(async () => {
       const next = this.#stamp.replace(/\d+$/, (commits) => `${Number(commits) + 1}`);
-      const head: (string | Buffer)[] = [
-        COMMIT,
-        "1",
-        this.options.key,
-        this.#stamp,
-        next,
-        `${deleted.length}`,
-      ];
+      const head: (string | Buffer)[] = [COMMIT, "1", this.key, this.#stamp, next, `${deleted.length}`];
       this.#nextStamp = next;
-      await this.#persist(async () => {
-        this.#check((await this.redis.call("EVAL", head.concat(deleted, set))) as string | null);
+      await this.server.persist(async () => {
+        this.#check((await this.server.redis.call("EVAL", head.concat(deleted, set))) as string | null);
       });
       this.#stamp = next;
     });
   }
 
   claim(): Promise<void> {
-    return this.#inTurn(() => this.#persist(() => this.#claim(false)));
+    return this.#inTurn(() => this.server.persist(() => this.#claim(false)));
   }
 
   clear(): Promise<void> {
-    return this.#inTurn(() => this.#persist(() => this.#claim(true)));
+    return this.#inTurn(() => this.server.persist(() => this.#claim(true)));
   }
 
   async drop(): Promise<void> {
-    await this.#inTurn(() => this.#persist(() => this.redis.unlink(this.options.key)));
+    await this.#inTurn(() => this.server.persist(() => this.server.redis.unlink(this.key)));
   }
 
   async close(): Promise<void> {
-    this.options.links.remove(this.link);
-    this.redis.disconnect();
+    if (this.epoch === null) this.server.close();
   }
 
   async #claim(forget: boolean): Promise<void> {
     const [claims = "0"] = this.#stamp.split("/");
-    this.#stamp = String(await this.redis.eval(CLAIM, 1, this.options.key, this.#owner, claims, `${forget}`));
+    const limit = this.epoch === null ? "" : (this.epoch + 1) * CLAIMS_PER_EPOCH;
+    const stamp = await this.server.redis.eval(CLAIM, 1, this.key, this.#owner, claims, `${forget}`, limit);
+    if (stamp === null) throw this.#takenOver();
+    this.#stamp = String(stamp);
     this.#nextStamp = null;
   }
 
   #check(found: string | null, earlier = this.#stamp): void {
     if (found !== null && [earlier, this.#stamp, this.#nextStamp].includes(found)) return;
     const [claims, owner] = found?.split("/") ?? [];
-    if (owner !== this.#owner && Number(claims) >= Number.parseInt(this.#stamp, 10)) {
-      throw new ServerError(
-        `Another Freshet has taken over the state in ${this.link.name}: run one process for each FRESHET_NAMESPACE`,
-      );
-    }
-    throw new StateLost(`${this.link.name} has lost ${found === null ? "its" : "the latest of its"} state`);
+    if (owner !== this.#owner && Number(claims) >= Number.parseInt(this.#stamp, 10)) throw this.#takenOver();
+    throw new StateLost(`${this.server.name} has lost ${found === null ? "its" : "the latest of its"} state`);
   }
 
-  async #checkEviction(): Promise<void> {
-    // Some hosted services withhold INFO.
-    const info = await this.redis.info("memory").catch(() => "");
-    if (!/^maxmemory_policy:allkeys/m.test(info)) return;
-    this.options.links.notices.warn(
-      `${this.link.name} may evict Freshet's state, which then takes a replay of the log: set maxmemory-policy to noeviction`,
+  #takenOver(): Fenced {
+    return new Fenced(
+      `Another Freshet has taken over the state in ${this.server.name}: run one process for each FRESHET_NAMESPACE`,
     );
   }
-
-  #persist<T>(work: () => Promise<T>): Promise<T> {
-    return this.link.persist(() => this.#call(work));
-  }
-
-  async #call<T>(work: () => Promise<T>): Promise<T> {
-    if (this.redis.status !== "ready") {
-      this.#connecting ??= connect(this.redis).finally(() => {
-        this.#connecting = null;
-      });
-      await this.#connecting;
-    }
-    return work();
-  }
-}
-
-/** The client gives the cause of a failure only as an event. */
-async function connect(redis: Redis): Promise<void> {
-  let cause: unknown;
-  redis.removeAllListeners("error").on("error", (error) => {
-    cause ??= error;
-  });
-  await redis.connect().catch((error: unknown) => Promise.reject(cause ?? error));
-}
-
-function diagnose(error: unknown): "down" | "full" | null {
-  if (error instanceof StateLost || error instanceof ServerError) return null;
-  if (!(error instanceof ReplyError)) return "down";
-  const { message } = error as Error;
-  if (/\b(OOM|MISCONF)\b/.test(message)) return "full";
-  return /\b(LOADING|BUSY|READONLY|MASTERDOWN|NOREPLICAS)\b|max number of clients/.test(message)
-    ? "down"
-    : null;
 }

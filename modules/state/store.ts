@@ -33,3 +33,14 @@ export interface StateStore {
   drop?(): Promise<void>;
   close(): Promise<void>;
 }
+
+/** The stores of one generation's shards, and a board on which they say how far they are. Any number of processes may have it open. */
+export interface ShardedStore {
+  /** From now on the stores of earlier epochs throw `Fenced`. So does this, if there is a later one. */
+  claim(shard: number, epoch: number): Promise<StateStore>;
+  /** Puts these texts on the board by name, and gives all that it has. It may lose any. Throws `Unavailable`. */
+  post(texts: ReadonlyMap<string, string>): Promise<Record<string, string>>;
+  /** Leaves no trace of it. Only `close` may follow. */
+  drop(): Promise<void>;
+  close(): void;
+}

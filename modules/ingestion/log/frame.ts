@@ -21,7 +21,8 @@ const sizes = new WeakMap<Entry, number>();
 
 /** In characters. */
 export function sizeOf(entry: Entry): number {
-  return sizes.getOrInsertComputed(entry, ({ records, rejections }) => {
+  return sizes.getOrInsertComputed(entry, ({ records, rejections, parcels }) => {
+    if (parcels) return parcels.reduce((size, { length }) => size + length, 0);
     const rejected = rejections.reduce((size, { text, reason }) => size + text.length + reason.length, 0);
     return records.reduce((size, record) => size + record.length, rejected);
   });

@@ -30,6 +30,10 @@ export interface Entry extends Arrival {
    * checked them, so they can span lines, hold secrets or be no JSON at all.
    */
   readonly messages?: readonly Message[];
+  /** On its way out of a log that has several. */
+  readonly partition?: string;
+  /** On its way to a shard: what other shards have sent it, in place of records. */
+  readonly parcels?: readonly Uint8Array[];
 }
 
 export interface Run {
@@ -89,6 +93,15 @@ export interface Log extends LogReader {
   follow(source: string | null): Promise<LogReader>;
   /** For an embedded log: copies what it holds now into a new folder. Nothing may be released meanwhile. */
   copyTo?(directory: string): Promise<void>;
+}
+
+/** The furthest of these in each partition. */
+export function furthest(...positions: readonly Position[]): Position {
+  const ends: Record<string, number> = {};
+  for (const position of positions)
+    for (const partition in position)
+      ends[partition] = Math.max(ends[partition] ?? 0, position[partition] ?? 0);
+  return ends;
 }
 
 /** How many offsets lie after `from` and before `to`. */

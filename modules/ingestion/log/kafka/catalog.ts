@@ -2,7 +2,7 @@ import type { Notices } from "../../../links/mod.ts";
 import { type Cluster, nameOf, type TopicPartition } from "./client/cluster.ts";
 import { inRounds } from "./client/rounds.ts";
 import type { Notebook } from "./notebook.ts";
-import type { Subscription } from "./subscription.ts";
+import { PARCELS, type Subscription } from "./subscription.ts";
 
 /** A broker may hear of a new topic after the others, so one that is missing is not yet deleted. */
 const MISSING_PATIENCE_MS = 2000;
@@ -49,7 +49,7 @@ export class Catalog {
   }
 
   get read(): Partition[] {
-    return [...this.partitions.values()].filter(({ isRead }) => isRead);
+    return [...this.partitions.values()].filter(({ isRead, source }) => isRead && source !== PARCELS);
   }
 
   refresh(): Promise<void> {

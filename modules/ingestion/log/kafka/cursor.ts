@@ -1,4 +1,5 @@
 import type { Partition } from "./catalog.ts";
+import { PARCELS } from "./subscription.ts";
 import { type Batch, type Incoming, messagesIn } from "./wire/read-batch.ts";
 
 /** A reader's place in one partition, and the batches that were fetched from there on. */
@@ -41,12 +42,16 @@ export class Cursor {
 
   /** Moves on, to `limit` at most, past messages of about `charsMax` and any offsets that hold none. */
   take(limit: number, charsMax: number): { messages: Incoming[]; chars: number } {
+    const { key, source } = this.partition;
     const messages: Incoming[] = [];
     let chars = 0;
     let finished = 0;
     for (const batch of this.batches) {
       if (this.next >= limit || chars >= charsMax) break;
-      this.#opened ??= { messages: messagesIn(batch, this.partition.key), passed: 0 };
+      this.#opened ??= {
+        messages: messagesIn(batch, key, source === PARCELS ? "bytes" : "texts"),
+        passed: 0,
+      };
       const opened = this.#opened;
       let message = opened.messages[opened.passed];
       for (
@@ -57,7 +62,7 @@ export class Cursor {
         if (message.line < this.next) continue;
         messages.push(message);
         // Even a tombstone takes memory.
-        chars += message.text.length + 50;
+        chars += (message.bytes ?? message.text).length + 50;
       }
       this.next = Math.max(this.next, Math.min(limit, message?.line ?? batch.end));
       if (this.next < batch.end) break;

@@ -5,6 +5,7 @@ import { rotated } from "./client/rounds.ts";
 import { Cursor } from "./cursor.ts";
 import type { Echoes } from "./echoes.ts";
 import { entriesOf } from "./messages.ts";
+import { PARCELS } from "./subscription.ts";
 
 /** Where one reader stands in all its partitions, and what it can take there. */
 export class Cursors {
@@ -18,10 +19,11 @@ export class Cursors {
   #position: Record<string, number> | null = null;
   #turn = 0;
 
-  /** A null `source` is all of them. */
+  /** A null `source` is all of them. A shard `takes` only its own partitions. */
   constructor(
     readonly source: string | null,
     readonly echoes?: Echoes,
+    private readonly takes = (partition: Partition): boolean => partition.source !== PARCELS,
   ) {}
 
   /** Those that a read would move. */
@@ -54,7 +56,9 @@ export class Cursors {
 
   cover(partitions: Iterable<Partition>): void {
     if (this.#position) this.#position = this.position;
-    const mine = [...partitions].filter(({ source }) => source === null || this.#reads(source));
+    const mine = [...partitions].filter(
+      (partition) => this.takes(partition) && this.#reads(partition.source),
+    );
     this.all = new Map(
       mine.map((partition) => [partition.key, this.all.get(partition.key) ?? new Cursor(partition)]),
     );
@@ -103,8 +107,8 @@ export class Cursors {
     return chars;
   }
 
-  #reads(source: string): boolean {
-    return this.source === null || this.source === source;
+  #reads(source: string | null): boolean {
+    return this.source === null || source === null || source === PARCELS || this.source === source;
   }
 
   #limitOf(cursor: Cursor): number {

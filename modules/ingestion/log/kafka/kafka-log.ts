@@ -3,6 +3,7 @@ import { ServerError } from "../../../links/mod.ts";
 import { BadBody } from "../../bodies/body.ts";
 import type { Entry, Log, LogReader, Position } from "../log.ts";
 import type { Outlet } from "../outlet.ts";
+import type { Seat, ShardedLog } from "../shards.ts";
 import { Producer } from "./client/producer.ts";
 import type { Span } from "./client/queue.ts";
 import { Cursors } from "./cursors.ts";
@@ -10,6 +11,7 @@ import { Echoes } from "./echoes.ts";
 import { headerOf, recordMessages, rejectionMessages } from "./messages.ts";
 import { KafkaOutlet } from "./outlet.ts";
 import { KafkaReader } from "./reader.ts";
+import { KafkaShards } from "./shards.ts";
 import { type KafkaLogOptions, type KafkaLogParts, start } from "./start.ts";
 
 /** How soon new topics and partitions are found. */
@@ -56,7 +58,8 @@ export class KafkaLog extends KafkaReader implements Log {
         position[key] = span.end;
         if (partition) partition.knownEnd = Math.max(partition.knownEnd, span.end);
       }
-      if (spans.length > 0)
+      // A group's shards read for themselves, so nobody would take the echo.
+      if (spans.length > 0 && !this.kafka.membership.isShared)
         this.echoes.add(isInOrder ? entry : null, new Map(spans.map((span) => [catalog.keyOf(span), span])));
       return position;
     } finally {
@@ -88,6 +91,15 @@ export class KafkaLog extends KafkaReader implements Log {
       read: async () => notebook.all<T>(kind)[0] ?? null,
       write: (value) => notebook.put([[`${kind}/all`, value]]),
     };
+  }
+
+  get seat(): Seat {
+    return this.kafka.membership;
+  }
+
+  /** Creates a generation's topics. A null `source` is all of them. */
+  shard(generation: string, count: number, source: string | null): Promise<ShardedLog> {
+    return KafkaShards.open(this.kafka, { generation, count, source });
   }
 
   /** Creates the topics for these tables. It closes with the log. */

@@ -1,8 +1,19 @@
 import type { Buffer } from "node:buffer";
+import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { setTimeout } from "node:timers/promises";
 import { ServerError } from "../../../links/mod.ts";
-import { assign, type Claim, holderIn, type Member, metadataOf } from "./claims.ts";
+import type { Seat } from "../shards.ts";
+import {
+  admits,
+  assign,
+  type Claim,
+  grantIn,
+  type Member,
+  metadataOf,
+  refusalOf,
+  type Sharing,
+} from "./claims.ts";
 import { byTopic, type Cluster, type TopicPartition } from "./client/cluster.ts";
 import type { Connections } from "./client/connections.ts";
 import { CODES, check, mayPass, Refusal } from "./client/errors.ts";
@@ -17,8 +28,9 @@ const FENCED = "FENCED_INSTANCE_ID";
 
 export interface MembershipOptions {
   readonly group: string;
-  /** A member that comes with the id of another takes its place at once. */
+  /** The same for each start from one data folder. A member that comes with the id of another takes its place at once. */
   readonly instanceId: string;
+  readonly sharing?: Sharing | undefined;
 }
 
 interface JoinAnswer {
@@ -28,12 +40,17 @@ interface JoinAnswer {
   readonly members: Member[];
 }
 
-/** Membership of the namespace's consumer group, which keeps a second process out and shows progress to Kafka's tools. */
-export class Membership {
+/** Membership of the namespace's consumer group, which deals out the shards or keeps a second process out, and shows progress to Kafka's tools. */
+export class Membership implements Seat {
+  shards: readonly number[] = [];
+  owners: readonly string[] = [];
+  processes = 1;
   /** Those that the group is told of. */
   partitions = (): readonly TopicPartition[] => [];
   readonly #connections: Connections;
   readonly #leaving = new AbortController();
+  readonly #listeners = new Set<() => void>();
+  #heard = Promise.withResolvers<void>();
   #coordinator: string | null = null;
   #memberId = "";
   #generation = -1;
@@ -46,6 +63,19 @@ export class Membership {
     private readonly options: MembershipOptions,
   ) {
     this.#connections = cluster.connect();
+  }
+
+  get isShared(): boolean {
+    return this.options.sharing?.shards !== undefined;
+  }
+
+  onChange(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  confirmed(): Promise<void> {
+    return this.#heard.promise;
   }
 
   /** Joins, unless the group already knows these partitions. Throws if a living process has them. */
@@ -61,8 +91,13 @@ export class Membership {
     while (!signal.aborted) {
       try {
         await setTimeout(HEARTBEAT_MS, null, { signal });
+        const heard = this.#heard;
+        this.#heard = Promise.withResolvers();
+        // If this round fails, whoever waits is left to the next.
+        this.#heard.promise.then(heard.resolve);
         this.#heed((await this.#call("Heartbeat", {})).errorCode, "keep a member in");
         while (!this.#isCurrent) await this.#join();
+        heard.resolve();
       } catch (error) {
         if (!signal.aborted && !mayPass(error)) throw error;
       }
@@ -98,13 +133,16 @@ export class Membership {
   }
 
   async #join(): Promise<void> {
-    const { group, instanceId } = this.options;
+    const { group, instanceId, sharing } = this.options;
     const assignment = this.#assignment;
     const claim: Claim = {
       instanceId,
       host: hostname(),
       heldInGeneration: this.#heldInGeneration,
       assignment,
+      id: randomUUID(),
+      sharing,
+      held: this.shards,
     };
     const fields = {
       protocolType: "consumer",
@@ -127,12 +165,14 @@ export class Membership {
       3 * SESSION_MS,
     );
     if (!this.#heed(synced.errorCode, "admit a member to")) return;
-    const holder = holderIn(synced.memberAssignment);
-    if (holder.instanceId !== instanceId) {
-      throw new ServerError(
-        `Another Freshet, on ${holder.host}, is using the namespace ${group} on this Kafka: stop it, or set FRESHET_NAMESPACE to another name`,
-      );
+    const grant = grantIn(synced.memberAssignment);
+    if (!admits(grant, claim)) {
+      // A member that takes another's place is given that one's grant. Joining again brings its own.
+      if (grant.claimId !== claim.id && (grant.sharing?.shards || this.isShared)) return;
+      throw new ServerError(refusalOf(grant, claim, group));
     }
+    Object.assign(this, grant.deal);
+    for (const listener of this.#listeners) listener();
     this.#heldInGeneration = this.#generation;
     this.#claimed = JSON.stringify(assignment);
   }
@@ -142,7 +182,7 @@ export class Membership {
     if (code === 0) return true;
     const { group } = this.options;
     const refusal = new Refusal(code, `${action} the consumer group ${group} (FRESHET_NAMESPACE)`);
-    if (refusal.type === "UNKNOWN_MEMBER_ID") this.#memberId = "";
+    if (refusal.type === "UNKNOWN_MEMBER_ID") [this.#memberId, this.shards] = ["", []];
     if (refusal.type === FENCED) {
       this.#memberId = "";
       throw new ServerError(

@@ -5,6 +5,7 @@ import type { Rejection } from "../../record.ts";
 import type { Entry } from "../log.ts";
 import type { Partition } from "./catalog.ts";
 import { nameOf } from "./client/cluster.ts";
+import { PARCELS } from "./subscription.ts";
 import type { Incoming } from "./wire/read-batch.ts";
 import type { Outgoing } from "./wire/write-batch.ts";
 
@@ -56,15 +57,20 @@ export function entriesOf(partition: Partition, messages: readonly Incoming[]): 
   for (let start = 0, end = 0; start < messages.length; start = end) {
     const header = messages[start]?.header ?? null;
     while (messages[end]?.header === header) end++;
-    entries.push(entryOf(partition, messages.slice(start, end), header === null ? undefined : parse(header)));
+    const entry = entryOf(partition, messages.slice(start, end), header === null ? undefined : parse(header));
+    entries.push({ ...entry, partition: partition.key });
   }
   return entries;
 }
 
 function entryOf(partition: Partition, messages: readonly Incoming[], header: Header | undefined): Entry {
+  const receivedMs = messages.at(-1)?.receivedMs ?? 0;
+  if (partition.source === PARCELS) {
+    const parcels = messages.flatMap(({ bytes }) => bytes ?? []);
+    return { source: PARCELS, receivedMs, snapshot: null, records: [], rejections: [], parcels };
+  }
   const records = messages.map(({ text }) => text);
   if (!header || messages.some(({ problem }) => problem)) {
-    const receivedMs = messages.at(-1)?.receivedMs ?? 0;
     const source = partition.source ?? "";
     return {
       source,

@@ -6,13 +6,14 @@ import { Unreachable } from "./client/errors.ts";
 import { Producer } from "./client/producer.ts";
 import { ensureTopics, RETRIES_AT_START, refuseCompacted } from "./client/topics.ts";
 import { Losses } from "./losses.ts";
-import { Membership } from "./membership.ts";
+import { Membership, type MembershipOptions } from "./membership.ts";
 import { Notebook } from "./notebook.ts";
 import { Subscription, type SubscriptionOptions } from "./subscription.ts";
 
-export interface KafkaLogOptions extends Omit<ClusterOptions, "clientId">, SubscriptionOptions {
-  /** The same for each start from one data folder. */
-  readonly instanceId: string;
+export interface KafkaLogOptions
+  extends Omit<ClusterOptions, "clientId">,
+    SubscriptionOptions,
+    Omit<MembershipOptions, "group"> {
   /** As a `LogGap` asks for them. */
   readonly acceptedLosses: readonly string[];
 }
@@ -32,12 +33,13 @@ export async function start(options: KafkaLogOptions): Promise<KafkaLogParts> {
   const {
     namespace,
     instanceId,
+    sharing,
     links: { notices },
   } = options;
   const subscription = new Subscription(options);
   await using opened = new AsyncDisposableStack();
   const cluster = new Cluster({ ...options, clientId: namespace });
-  const membership = new Membership(cluster, { group: namespace, instanceId });
+  const membership = new Membership(cluster, { group: namespace, instanceId, sharing });
   const noting = new Producer(cluster, (work) => cluster.steadily(work, RETRIES_AT_START));
   opened.defer(async () => {
     await membership.leave();
@@ -51,7 +53,7 @@ export async function start(options: KafkaLogOptions): Promise<KafkaLogParts> {
     await membership.join();
     const staying = membership.stay();
     staying.catch(() => {});
-    await ensureTopics(cluster, "log", [...subscription.named.keys(), subscription.aside]);
+    await ensureTopics(cluster, "log", [...subscription.named.keys(), subscription.aside], sharing?.shards);
     await refuseCompacted(cluster, [...subscription.written.values()]);
     const notebook = await Notebook.open(cluster, noting, subscription.notes);
     const catalog = new Catalog(cluster, subscription, notebook, notices);

@@ -7,7 +7,10 @@ const USUAL_TOPICS = new Map([
 ]);
 
 /** Kafka's own topics, and those that any Freshet keeps or publishes. */
-const INTERNAL = /^__|^[a-z0-9_-]+\.(_aside$|_notes$|_batches$|(dwd|dim|dws)_\w+$)/;
+const INTERNAL = /^__|^[a-z0-9_-]+\.(_aside$|_notes$|_batches$|_shuffle\.|_journal\.|(dwd|dim|dws)_\w+$)/;
+
+/** Stands for the source of a topic that shards send their parcels to. No source has such a name. */
+export const PARCELS = "(parcels)";
 
 export interface SubscriptionOptions {
   readonly namespace: string;
@@ -66,6 +69,7 @@ export class Subscription {
   /** Null for the topic whose messages each name their source, and undefined for one that is not read. */
   sourceOf(topic: string): string | null | undefined {
     if (topic === this.aside) return null;
+    if (topic.startsWith(this.ownTopic("_shuffle."))) return PARCELS;
     if (this.named.has(topic)) return this.named.get(topic);
     if (INTERNAL.test(topic) || this.#own.has(topic)) return undefined;
     return this.patterns.find(({ pattern }) => pattern.test(topic))?.source;

@@ -11,8 +11,10 @@ const ALL_REPLICAS = -1;
 const TOO_LARGE = ["MESSAGE_TOO_LARGE", "RECORD_LIST_TOO_LARGE"];
 const FORGOTTEN = ["OUT_OF_ORDER_SEQUENCE_NUMBER", "UNKNOWN_PRODUCER_ID", "INVALID_PRODUCER_EPOCH"];
 
-export interface Parcel {
+export interface Shipment {
   readonly topic: string;
+  /** Without it, each message goes by its key. */
+  readonly partition?: number;
   readonly messages: readonly Outgoing[];
 }
 
@@ -27,7 +29,7 @@ interface ProduceAnswer {
 export class Producer {
   readonly #connections: Connections;
   readonly #sequences = new Map<string, Sequence>();
-  readonly #inRound = inRounds((sends: [readonly Parcel[], Delivery][]) => this.#write(sends));
+  readonly #inRound = inRounds((sends: [readonly Shipment[], Delivery][]) => this.#write(sends));
   #identity: Omit<Sequence, "next"> | null = null;
   #rounds = 0;
 
@@ -40,9 +42,9 @@ export class Producer {
   }
 
   /** A partition gets its messages in the order of these calls. */
-  async send(parcels: readonly Parcel[]): Promise<Delivery> {
+  async send(shipments: readonly Shipment[]): Promise<Delivery> {
     const delivery: Delivery = { spans: [], tooLarge: [] };
-    await this.#inRound([parcels, delivery]);
+    await this.#inRound([shipments, delivery]);
     return delivery;
   }
 
@@ -54,7 +56,7 @@ export class Producer {
     this.#connections.close();
   }
 
-  async #write(sends: readonly [readonly Parcel[], Delivery][]): Promise<void> {
+  async #write(sends: readonly [readonly Shipment[], Delivery][]): Promise<void> {
     let queues: Queue[] | undefined;
     try {
       await this.retrying(async () => {
@@ -75,7 +77,7 @@ export class Producer {
     }
   }
 
-  #partition(sends: readonly [readonly Parcel[], Delivery][]): Queue[] {
+  #partition(sends: readonly [readonly Shipment[], Delivery][]): Queue[] {
     const queues = new Map<string, Queue[]>();
     const queuesOf = (topic: string): Queue[] => {
       const { leaders } = this.cluster.metadata.topics.get(topic) ?? {};
@@ -83,13 +85,16 @@ export class Producer {
       return leaders.map((_, partition) => new Queue(topic, partition));
     };
     const turn = this.#rounds++;
-    for (const [parcels, delivery] of sends) {
-      for (const { topic, messages } of parcels.filter(({ messages }) => messages.length > 0)) {
+    for (const [shipments, delivery] of sends) {
+      for (const { topic, partition, messages } of shipments.filter(({ messages }) => messages.length > 0)) {
         const all = queues.getOrInsertComputed(topic, queuesOf);
         for (const message of messages) {
           const { key } = message;
           const queue =
-            all[key === null || all.length === 1 ? turn % all.length : partitionOf(key, all.length)];
+            all[
+              partition ??
+                (key === null || all.length === 1 ? turn % all.length : partitionOf(key, all.length))
+            ];
           queue?.add(message, delivery);
         }
       }

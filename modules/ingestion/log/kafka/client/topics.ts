@@ -13,6 +13,12 @@ export const RETRIES_AT_START = 60;
 const KINDS = {
   log: { "cleanup.policy": "delete", "retention.ms": -1, "retention.bytes": -1 },
   table: { "cleanup.policy": "compact" },
+  tape: {
+    "cleanup.policy": "delete",
+    "retention.ms": -1,
+    "retention.bytes": 2 * MESSAGE_BYTES_MAX,
+    "segment.bytes": MESSAGE_BYTES_MAX + 2 ** 20,
+  },
   // Only a closed segment is compacted, and all of a notebook is read at each start.
   notebook: { "cleanup.policy": "compact", "segment.bytes": MESSAGE_BYTES_MAX + 2 ** 20 },
 };
@@ -30,12 +36,13 @@ export async function ensureTopics(
   cluster: Cluster,
   kind: keyof typeof KINDS,
   names: readonly string[],
+  numPartitions = kind === "notebook" ? 1 : BROKERS_CHOICE,
 ): Promise<void> {
   for (const name of names) cluster.watched?.add(name);
   await cluster.refresh();
   const missing = names.filter((name) => !cluster.metadata.topics.has(name));
   if (missing.length === 0) return;
-  await cluster.steadily(() => create(cluster, kind, missing));
+  await cluster.steadily(() => create(cluster, kind, missing, numPartitions));
   const partitionsOf = (topic: string) =>
     (cluster.metadata.topics.get(topic)?.leaders ?? [undefined]).map((_, partition) => ({
       topic,
@@ -44,7 +51,12 @@ export async function ensureTopics(
   await cluster.steadily(() => cluster.offsets(missing.flatMap(partitionsOf), "latest"), RETRIES_AT_START);
 }
 
-async function create(cluster: Cluster, kind: keyof typeof KINDS, names: readonly string[]): Promise<void> {
+async function create(
+  cluster: Cluster,
+  kind: keyof typeof KINDS,
+  names: readonly string[],
+  numPartitions: number,
+): Promise<void> {
   const replicas = Math.min(3, cluster.metadata.brokers.length);
   const config = {
     ...KINDS[kind],
@@ -54,7 +66,7 @@ async function create(cluster: Cluster, kind: keyof typeof KINDS, names: readonl
   };
   const topics = names.map((topic) => ({
     topic,
-    numPartitions: kind === "notebook" ? 1 : BROKERS_CHOICE,
+    numPartitions,
     replicationFactor: replicas,
     configEntries: Object.entries(config).map(([name, value]) => ({ name, value: String(value) })),
   }));
@@ -64,6 +76,15 @@ async function create(cluster: Cluster, kind: keyof typeof KINDS, names: readonl
   );
   for (const { topic, errorCode, errorMessage } of topicErrors)
     if (errorCode !== CODES.topicExists) check(errorCode, `create the topic ${topic}`, errorMessage);
+}
+
+export async function deleteTopics(cluster: Cluster, topics: readonly string[]): Promise<void> {
+  const { topicErrors } = await cluster.ask<CreateAnswer>(
+    { name: "DeleteTopics", fields: { topics, timeout: PATIENCE_MS }, patienceMs: 2 * PATIENCE_MS },
+    cluster.metadata.controller,
+  );
+  for (const { topic, errorCode } of topicErrors)
+    if (errorCode !== CODES.unknownTopic) check(errorCode, `delete the topic ${topic}`);
 }
 
 /** A topic whose settings this user may not see is taken on trust. */

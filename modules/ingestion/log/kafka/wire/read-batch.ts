@@ -21,7 +21,11 @@ export interface Incoming extends Message {
   readonly header: string | null;
   /** Only if keys were asked for. */
   readonly key?: string | undefined;
+  /** Only if bytes were asked for, in place of the text. */
+  readonly bytes?: Uint8Array;
 }
+
+type Wanted = "texts" | "texts and keys" | "bytes";
 
 export interface AbortedTransaction {
   readonly producerId: bigint;
@@ -59,22 +63,23 @@ export function batchesIn(all: Buffer, aborted: readonly AbortedTransaction[], n
   return batches;
 }
 
-export function messagesIn(batch: Batch, name: string, withKeys = false): Incoming[] {
+export function messagesIn(batch: Batch, name: string, wanted: Wanted = "texts"): Incoming[] {
   const { bytes, first, end } = batch;
   if (crc32c(bytes.subarray(AT.attributes)) !== bytes.readUInt32BE(AT.checksum))
     throw unreadable(name, first, "its checksum is wrong, so the broker's copy may be damaged");
   if (batch.isVoid || bytes.readInt32BE(AT.count) === 0) return [];
   try {
     const codec = bytes.readInt16BE(AT.attributes) & ATTRIBUTES.codec;
-    return readRecords(batch, inflate(codec, bytes.subarray(AT.records)), withKeys);
+    return readRecords(batch, inflate(codec, bytes.subarray(AT.records)), wanted);
   } catch (error) {
+    if (wanted === "bytes") throw error;
     const problem = `offsets ${first} to ${end - 1} of ${name} cannot be unpacked: ${reasonOf(error)}`;
     const receivedMs = usableMs(int64At(bytes, AT.greatestTime));
     return [{ line: first, text: "", problem, receivedMs, header: null }];
   }
 }
 
-function readRecords({ bytes, first }: Batch, records: Buffer, withKeys: boolean): Incoming[] {
+function readRecords({ bytes, first }: Batch, records: Buffer, wanted: Wanted): Incoming[] {
   const brokersTime = (bytes.readInt16BE(AT.attributes) & ATTRIBUTES.brokersTime) !== 0;
   const firstMs = int64At(bytes, brokersTime ? AT.greatestTime : AT.firstTime);
   let at = 0;
@@ -100,7 +105,7 @@ function readRecords({ bytes, first }: Batch, records: Buffer, withKeys: boolean
     const delayMs = varint();
     const line = first + varint();
     const keyStart = field();
-    const key = withKeys ? records.toString("utf8", keyStart, at) : undefined;
+    const key = wanted === "texts and keys" ? records.toString("utf8", keyStart, at) : undefined;
     const start = field();
     const end = at;
     let header: string | null = null;
@@ -111,12 +116,16 @@ function readRecords({ bytes, first }: Batch, records: Buffer, withKeys: boolean
       if (isOurs) header = records.toString("utf8", value, at);
     }
     if (at > records.length) throw new Error("its records end early");
+    const receivedMs = usableMs(brokersTime ? firstMs : firstMs + delayMs);
+    if (wanted === "bytes") {
+      messages.push({ line, text: "", receivedMs, header, bytes: records.subarray(start, end) });
+      continue;
+    }
     const tooLong = header === null && end - start > RECORD_BYTES_MAX;
     const text = records.toString("utf8", start, tooLong ? start + EXCERPT_BYTES : end);
     let problem: string | undefined;
     if (tooLong) problem = `it has ${end - start} bytes, and the limit is ${RECORD_BYTES_MAX}`;
     else if (text.includes("\ufffd") && !isUtf8(records.subarray(start, end))) problem = "it is not UTF-8";
-    const receivedMs = usableMs(brokersTime ? firstMs : firstMs + delayMs);
     messages.push({ line, text: header === null ? text.trim() : text, problem, receivedMs, header, key });
   }
   return messages;

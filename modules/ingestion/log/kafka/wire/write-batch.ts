@@ -6,7 +6,7 @@ import { AT, FORMAT, HEADER_NAME } from "./layout.ts";
 export interface Outgoing {
   readonly key: string | null;
   /** Null for a tombstone. */
-  readonly value: string | null;
+  readonly value: string | Uint8Array | null;
   readonly header: string | null;
   readonly timeMs: number;
 }
@@ -61,9 +61,11 @@ function writeRecords(messages: readonly Outgoing[], firstMs: number): Buffer {
     for (; rest >= 128; rest = Math.floor(rest / 128)) bytes[at++] = (rest & 127) | 128;
     bytes[at++] = rest;
   };
-  const text = (value: string | null, length: number): void => {
+  const text = (value: Outgoing["value"], length: number): void => {
     varint(length);
-    if (value !== null) at += bytes.write(value, at);
+    if (typeof value === "string") bytes.write(value, at);
+    else if (value) bytes.set(value, at);
+    at += Math.max(0, length);
   };
   messages.forEach(({ key, value, header, timeMs }, index) => {
     const [keyBytes, valueBytes, headerBytes] = [lengthOf(key), lengthOf(value), lengthOf(header)];
@@ -83,7 +85,7 @@ function writeRecords(messages: readonly Outgoing[], firstMs: number): Buffer {
   return bytes.subarray(0, at);
 }
 
-const lengthOf = (text: string | null): number => (text === null ? -1 : Buffer.byteLength(text));
+const lengthOf = (text: Outgoing["value"]): number => (text === null ? -1 : Buffer.byteLength(text));
 const sized = (length: number): number => varintBytes(length) + Math.max(length, 0);
 const zigzag = (value: number): number => (value < 0 ? -2 * value - 1 : 2 * value);
 

@@ -1,0 +1,55 @@
+import { DatabaseRoutes, Decoder } from "../layering/mod.ts";
+import { Horizons, readerOf } from "../retention/mod.ts";
+import { type Engine, type GenerationParts, memoOf } from "../runtime/mod.ts";
+import { GroupRunner } from "./group-runner.ts";
+import type { GroupParts } from "./parts.ts";
+import { Totals, total } from "./standing.ts";
+
+/** To a generation, all of a group's shards look like one engine. */
+export async function startGroupEngine(group: GroupParts, generation: GenerationParts): Promise<Engine> {
+  const { model, zone, sink, databases, now } = generation;
+  const last = (await sink.lastBatches()).at(-1);
+  const memo = memoOf(last);
+  const routes = new DatabaseRoutes(databases, { ...memo.databases });
+  const horizons = new Horizons(model.retentionDays, memo.horizons ?? {}, zone, now);
+  const agreeOn = (source: string, database: string): Promise<string> =>
+    group.agreeOn(`database of ${source}`, routes.chosen[source] ?? database);
+  const runner = new GroupRunner({ group, generation, agreeOn }, () => {
+    for (const standing of standings.values()) {
+      Object.assign(routes.chosen, standing.databases);
+      for (const [table, timeMs] of Object.entries(standing.horizons))
+        horizons.enforced.set(table, Math.max(timeMs, horizons.enforced.get(table) ?? timeMs));
+    }
+  });
+  const { board, crew } = runner;
+  const { standings } = board;
+  if (generation.isOutdated) runner.taken.advance(last?.to ?? {});
+  await runner.hear();
+  return {
+    runner,
+    pipeline: Object.assign(new Totals(standings, model), {
+      routes,
+      horizons,
+      decoder: new Decoder(model, zone, routes),
+    }),
+    reader: readerOf(sink, horizons),
+    state: {
+      get cacheBytes() {
+        return total(crew.running.values().map(({ engine }) => engine.state.cacheBytes));
+      },
+    },
+    checkpoints: {
+      get saved() {
+        return group.log.withoutParcels(board.marks.saved);
+      },
+      drained: async () => {},
+    },
+    expiry: {
+      get isDone() {
+        return !standings.values().some(({ isExpiring }) => isExpiring);
+      },
+    },
+    unfinished: [],
+    beginnings: memo.beginnings,
+  };
+}

@@ -95,6 +95,14 @@ export function leavesOf(condition: Condition): Extract<Condition, { of: string 
   return "all" in condition ? condition.all.flatMap(leavesOf) : [condition];
 }
 
+/** The conditions that must all hold. */
+export function conjunctsOf(condition: Condition): Condition[] {
+  if (!("all" in condition)) return [condition];
+  return condition.test === "and" || condition.all.length === 1
+    ? condition.all.flatMap(conjunctsOf)
+    : [condition];
+}
+
 /** The table's columns that a plan reads. */
 export function columnsOf({ fields, totals, where }: Plan): string[] {
   const named = [...fields, ...totals].flatMap(({ column }) => column ?? []);

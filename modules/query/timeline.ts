@@ -1,7 +1,7 @@
 import type { Grain, Row } from "../model/mod.ts";
 import { invalid } from "./errors.ts";
 import { periodOf, type Span, shifted, spanBefore } from "./periods.ts";
-import { and, type Condition, type Field, isNull, leavesOf, not, type Plan } from "./plan.ts";
+import { and, type Condition, conjunctsOf, type Field, isNull, leavesOf, not, type Plan } from "./plan.ts";
 import type { Reading, Results } from "./reading.ts";
 
 /** A plan's place in time, for the measures that look outside it. */
@@ -99,11 +99,4 @@ export class Timeline {
   #refuse(advice: string): never {
     return invalid(`Cannot compute ${this.plan.totals[0]?.name}, which looks at other periods: ${advice}`);
   }
-}
-
-function conjunctsOf(condition: Condition): Condition[] {
-  if (!("all" in condition)) return [condition];
-  return condition.test === "and" || condition.all.length === 1
-    ? condition.all.flatMap(conjunctsOf)
-    : [condition];
 }

@@ -21,6 +21,9 @@ const CATEGORY = [
   "category3",
 ] as const;
 const MILESTONES = ["paid_time", "finished_time", "cancelled_time", "refunded_time"] as const;
+const SALES = ["count", "amount", "quantity", "orders"] as const;
+const RANKED = ["sku_id", "spu_id", "brand_id", "category1_id", "category2_id", "category3_id"] as const;
+const NAMED = ["brand", "category1", "province"] as const;
 const users = countDistinct("user_id");
 
 export const tradeCubes = [
@@ -47,16 +50,33 @@ export const tradeCubes = [
       category: ["category1", "category2", "category3"],
       product: ["brand", "spu", "sku_name"],
     },
+    rollups: [
+      { by: PLACE, measures: SALES, grain: "hour" },
+      { by: [...PLACE, "order_status"], measures: SALES, grain: "hour" },
+      { measures: [...SALES, "buyers"] },
+      ...NAMED.map((name) => ({ by: [name], measures: [...SALES, "buyers"] as const })),
+      // An order's status changes for days, and each change undoes a rollup that has it.
+      ...RANKED.flatMap((id) => [[id], [id, "order_status"] as const].map((by) => ({ by, measures: SALES }))),
+    ],
   }),
   cube("orders", orders, {
     measures: { amount: sum("order_amount"), buyers: users },
     dimensions: ["order_id", "order_status", "user_id", ...PLACE, ...MILESTONES],
     hierarchies: BY_PLACE,
+    rollups: [
+      { by: PLACE, measures: ["count", "amount"], grain: "hour" },
+      { by: [...PLACE, "order_status"], measures: ["count", "amount"], grain: "hour" },
+      { by: ["user_id"] },
+    ],
   }),
   cube("payments", payments, {
     measures: { amount: sum("total_amount"), payers: users },
     dimensions: ["payment_id", "order_id", "payment_type", "user_id", ...PLACE],
     hierarchies: BY_PLACE,
+    rollups: [
+      { by: [...PLACE, "payment_type"], measures: ["count", "amount"], grain: "hour" },
+      { by: ["user_id"] },
+    ],
   }),
   cube("refunds", refunds, {
     measures: {
@@ -69,6 +89,7 @@ export const tradeCubes = [
   cube("carts", carts, {
     measures: { quantity: sum("sku_num"), users },
     dimensions: ["cart_id", "user_id", "sku_id"],
+    rollups: [{ measures: ["count", "quantity"], grain: "hour" }, { by: ["user_id"] }],
   }),
   cube("comments", comments, {
     measures: { orders: countDistinct("order_id") },

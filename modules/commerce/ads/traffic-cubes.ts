@@ -28,13 +28,32 @@ export const trafficCubes = [
       "during_time",
     ],
     hierarchies: BY_PLACE,
+    rollups: [
+      { by: [...PLACE, "channel"], measures: ["count"], grain: "hour" },
+      { by: ["page_id", "last_page_id", "channel"], measures: ["count"] },
+      { by: DEVICE, measures: ["count"] },
+      { measures: ["count", "devices", "users"] },
+      { by: ["user_id"] },
+    ],
   }),
   cube("visitors", visitors, {
     measures,
     dimensions: [...WHO, ...PLACE, "is_new", "gender", "age", "age_band"],
     hierarchies: BY_PLACE,
+    rollups: [
+      { measures: ["count", "devices"], grain: "hour" },
+      ...([[], ["province_id"], ["region"], ["channel"], ["is_new"]] as const).map((by) => ({
+        by,
+        measures: ["count", "devices"] as const,
+      })),
+      { by: [...PLACE, "mid"] },
+    ],
   }),
-  cube("searches", searches, { measures, dimensions: [...WHO, "keyword"] }),
+  cube("searches", searches, {
+    measures,
+    dimensions: [...WHO, "keyword"],
+    rollups: [{ by: ["keyword"], measures: ["count"] }],
+  }),
   cube("app_starts", appStarts, {
     measures,
     dimensions: [

@@ -18,6 +18,8 @@ export class DuckDbDialect implements SqlDialect {
   readonly #parameters: (Value | readonly Value[])[] = [];
   readonly #tables: string[] = [];
 
+  constructor(readonly shortcut?: SqlDialect["shortcut"]) {}
+
   /** The statement that this instance has helped to write. */
   statement(sql: string): Statement {
     return { sql, parameters: this.#parameters, tables: this.#tables };

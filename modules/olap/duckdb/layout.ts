@@ -9,6 +9,8 @@ export const qualified = (table: string): string => `${CATALOG}.${quote(table)}`
 export const literal = (text: string): string => `'${text.replaceAll("'", "''")}'`;
 
 export const LAST_BATCH = qualified("_last_batch");
+/** For each rollup, the JSON list of its pieces. */
+export const PIECES = qualified("_pieces");
 
 export const LABELS: TableSchema = {
   name: "_labels",

@@ -40,6 +40,8 @@ export interface Write {
   readonly bytes: number;
   readonly mark: string;
   readonly blocks: readonly Block[];
+  /** Rows of `PIECES`, each in place of its namesake. */
+  readonly pieces: readonly (readonly [name: string, pieces: string])[];
 }
 
 export interface Statement {
@@ -58,6 +60,10 @@ export interface Database {
   sync(): Promise<void>;
   /** Deletes the committed rows before this time. */
   expire(table: string, beforeMs: number): Promise<void>;
+  /** Changes the file between two commits of writes. */
+  alter(sql: string): Promise<void>;
+  /** Adds the rows of a SELECT of committed rows to a table, which it creates if need be. Gives their number. */
+  fill(table: string, select: string): Promise<number>;
   /** Gives rows as arrays of values. `ticket` lets the caller cancel it. */
   select(statement: Statement, ticket: number): Promise<unknown[][]>;
   /** The same a page at a time: each call with that ticket gives the next, or null. It must be cancelled in the end. */

@@ -1,6 +1,7 @@
 import pRetry from "p-retry";
-import { unlessAborted } from "../../links/mod.ts";
-import type { Row, TableSchema } from "../../model/mod.ts";
+import type { Zone } from "../../calendar/mod.ts";
+import { type Notices, unlessAborted } from "../../links/mod.ts";
+import type { Rollup, Row, TableSchema } from "../../model/mod.ts";
 import { type Pairing, type Plan, QueryError } from "../../query/mod.ts";
 import type { BatchMark, Sink, TableChanges, TakeRows, Translation } from "../sink.ts";
 import { compile, compileCount, compileUnmatched, rowReader } from "../sql/compiler.ts";
@@ -18,14 +19,22 @@ import { Labels } from "./labels.ts";
 import { bytesSql, LABELS, LAST_BATCH, literal } from "./layout.ts";
 import { type Block, OUT_OF_MEMORY, type Statement } from "./protocol.ts";
 import { type Remote, remoteDatabase } from "./remote.ts";
+import { Builder, type BuilderOptions } from "./rollups/builder.ts";
+import type { Choice } from "./rollups/choice.ts";
+import { Rollups, stillHolds } from "./rollups/rollups.ts";
 import { Inspection } from "./sql/inspection.ts";
 import { userStatement } from "./sql/statement.ts";
 
-export interface DuckDbOptions {
+export interface DuckDbOptions extends BuilderOptions {
   /** Queries that need more spill to disk beside the database. */
   readonly memoryBytesMax: number;
   readonly labelCharsMax?: number;
 }
+
+const ROLLUP_ATTEMPTS_MAX = 2;
+
+/** A mark as the file has it. If it is not `watched`, its writes left the rollups as they were. */
+type StoredMark = BatchMark & { readonly watched?: boolean };
 
 /** The errors that a statement brings on itself. */
 const MISTAKES =
@@ -38,14 +47,22 @@ export class DuckDbSink implements Sink {
   #sent: Promise<unknown> = Promise.resolve();
   #written: Promise<void> = Promise.resolve();
   #lastTicket = 0;
+  #lastNumber: number;
+  #rollups: Rollups | undefined;
+  #builder: Builder | undefined;
 
   private constructor(
     private readonly remote: Remote,
     private readonly labels: Labels,
-    private lastNumber: number,
-  ) {}
+    private readonly options: DuckDbOptions,
+    /** Of the last batch sent. */
+    private last: StoredMark | null,
+  ) {
+    this.#lastNumber = last?.number ?? 0;
+  }
 
-  static async open(path: string, { memoryBytesMax, labelCharsMax }: DuckDbOptions): Promise<DuckDbSink> {
+  static async open(path: string, options: DuckDbOptions): Promise<DuckDbSink> {
+    const { memoryBytesMax, labelCharsMax } = options;
     const remote = remoteDatabase();
     await remote("open", [path, memoryBytesMax]);
     await remote("prepare", [[LABELS]]);
@@ -56,7 +73,7 @@ export class DuckDbSink implements Sink {
         shouldRetry: ({ error }) => OUT_OF_MEMORY.test(error.message),
       });
     const labels = await Labels.open(select, labelCharsMax);
-    return new DuckDbSink(remote, labels, (await storedMark(remote))?.number ?? 0);
+    return new DuckDbSink(remote, labels, options, await storedMark(remote));
   }
 
   prepare(tables: readonly TableSchema[]): Promise<void> {
@@ -65,50 +82,53 @@ export class DuckDbSink implements Sink {
     ]);
   }
 
+  async rollUp(declared: readonly Rollup[], zone: Zone, notices: Notices): Promise<void> {
+    if (this.#rollups) return;
+    const { remote, options } = this;
+    const rollups = await Rollups.open(remote, declared, zone, this.last?.watched === true);
+    const send = (): Promise<void> => this.#send(null, []);
+    this.#rollups = rollups;
+    this.#builder = new Builder({ remote, rollups, notices, send, sync: () => this.sync() }, options);
+    this.#builder.wake();
+  }
+
+  /** Resolves once no rollup is left to build. */
+  async rolledUp(): Promise<void> {
+    await this.#builder?.wake();
+  }
+
   async lastBatches(): Promise<BatchMark[]> {
     await this.sync();
-    const mark = await storedMark(this.remote);
-    return mark ? [mark] : [];
+    const stored = await storedMark(this.remote);
+    if (!stored) return [];
+    const { watched: _, ...mark } = stored;
+    return [mark];
   }
 
   async write(mark: BatchMark, tables: readonly TableChanges[]): Promise<void> {
-    if (mark.number <= this.lastNumber) return this.#sent.then(() => this.#written);
-    this.lastNumber = mark.number;
-    const sent = this.#sent.then(async () => {
-      if (!this.labels.allCached) await this.#written.then(() => this.labels.load(tables));
-      const blocks = tables.flatMap((changes) => this.#blocksOf(mark, changes));
-      blocks.push(...this.#blocksOf(mark, this.labels.takeNew()));
-      const bytes = blocks.reduce((sum, block) => sum + bytesIn(block), 0);
-      const write = { bytes, mark: JSON.stringify(mark), blocks };
-      this.#written = this.remote(
-        "write",
-        [write],
-        blocks.map(({ data }) => data),
-      );
-      return { written: this.#written };
-    });
-    this.#sent = sent;
-    return (await sent).written;
+    if (mark.number <= this.#lastNumber) return this.#sent.then(() => this.#written);
+    this.#lastNumber = mark.number;
+    this.#builder?.noteBatch(tables.reduce((rows, { changes }) => rows + changes.length, 0));
+    return this.#send(mark, tables);
   }
 
   async sync(): Promise<void> {
-    await this.#sent;
-    await this.remote("sync", []);
+    const synced = this.#sent.then(() => this.remote("sync", []));
+    this.#builder?.noteSync(synced);
+    await synced;
   }
 
-  expire({ name }: TableSchema, beforeMs: number): Promise<void> {
-    return this.remote("expire", [name, beforeMs]);
+  async expire({ name }: TableSchema, beforeMs: number): Promise<void> {
+    if (this.#rollups?.expire(name, beforeMs)) await this.#send(null, []).then(() => this.sync());
+    await this.remote("expire", [name, beforeMs]);
   }
 
   async query(plan: Plan, signal?: AbortSignal): Promise<Row[]> {
-    const dialect = new DuckDbDialect();
-    const rows = await this.#select(dialect.statement(compile(plan, dialect)), signal);
-    return rows.map(rowReader(plan));
+    return (await this.#answer((dialect) => compile(plan, dialect), signal)).map(rowReader(plan));
   }
 
   async count(plan: Plan, signal?: AbortSignal): Promise<number> {
-    const dialect = new DuckDbDialect();
-    const [[count] = []] = await this.#select(dialect.statement(compileCount(plan, dialect)), signal);
+    const [[count] = []] = await this.#answer((dialect) => compileCount(plan, dialect), signal);
     return Number(count);
   }
 
@@ -150,7 +170,7 @@ export class DuckDbSink implements Sink {
   }
 
   async translate(plan: Plan): Promise<Translation> {
-    const dialect = new DuckDbDialect();
+    const dialect = new DuckDbDialect((asked) => this.#rollups?.choose(asked));
     const { sql, parameters } = dialect.statement(compile(plan, dialect));
     return { language: "sql", sql, parameters };
   }
@@ -167,7 +187,45 @@ export class DuckDbSink implements Sink {
   }
 
   close(): Promise<void> {
+    this.#builder?.stop();
     return this.remote("close", []);
+  }
+
+  /** With no mark, it sends only what has changed in the rollups' lists of pieces. */
+  async #send(mark: BatchMark | null, tables: readonly TableChanges[]): Promise<void> {
+    const sent = this.#sent.then(async () => {
+      if (!this.labels.allCached) await this.#written.then(() => this.labels.load(tables));
+      const blocks = mark ? tables.flatMap((changes) => this.#blocksOf(mark, changes)) : [];
+      if (mark) blocks.push(...this.#blocksOf(mark, this.labels.takeNew()));
+      const bytes = blocks.reduce((sum, block) => sum + bytesIn(block), 0);
+      this.#rollups?.notice(tables);
+      this.#builder?.wake();
+      const last = mark ?? this.last;
+      this.last = last && { ...last, watched: this.#rollups !== undefined };
+      const pieces = this.#rollups?.takeUnsaved() ?? [];
+      this.#written = this.remote(
+        "write",
+        [{ bytes, mark: JSON.stringify(this.last), blocks, pieces }],
+        blocks.map(({ data }) => data),
+      );
+      return { written: this.#written };
+    });
+    this.#sent = sent;
+    return (await sent).written;
+  }
+
+  /** A write that overtakes the query may change rows behind a rollup that it reads. Then it is asked again, in the end with none. */
+  async #answer(sqlOf: (dialect: DuckDbDialect) => string, signal?: AbortSignal): Promise<unknown[][]> {
+    for (let attempt = 1; ; attempt++) {
+      const choices: Choice[] = [];
+      const dialect = new DuckDbDialect((plan) => {
+        const choice = attempt <= ROLLUP_ATTEMPTS_MAX ? this.#rollups?.choose(plan) : undefined;
+        if (choice) choices.push(choice);
+        return choice;
+      });
+      const rows = await this.#select(dialect.statement(sqlOf(dialect)), signal);
+      if (choices.every(stillHolds)) return rows;
+    }
   }
 
   #blocksOf({ number }: BatchMark, { table, changes }: TableChanges): Block[] {
@@ -205,7 +263,7 @@ function zoneName({ timezone }: SqlRequest["zone"]): string {
   return timezone.replace(/^[+-]/, "UTC$&");
 }
 
-async function storedMark(remote: Remote): Promise<BatchMark | null> {
+async function storedMark(remote: Remote): Promise<StoredMark | null> {
   const [[mark] = []] = await remote("select", [
     { sql: `SELECT mark FROM ${LAST_BATCH}`, parameters: [], tables: [] },
     0,

@@ -1,7 +1,7 @@
 import type { Aggregate, ColumnType, Row, Value } from "../../model/mod.ts";
-import { type Condition, type Ordering, type Pairing, type Plan, spanWhere } from "../../query/mod.ts";
+import { and, type Condition, type Ordering, type Pairing, type Plan, spanWhere } from "../../query/mod.ts";
 import { conditionSql, type Operand } from "./conditions.ts";
-import type { SqlDialect } from "./dialect.ts";
+import type { Shortcut, SqlDialect } from "./dialect.ts";
 import { periodSql, periodStart } from "./periods.ts";
 
 /** Up to this many rows are chosen before they get their texts, and so are sorted twice. */
@@ -24,24 +24,36 @@ export function compile(plan: Plan, dialect: SqlDialect): string {
   const test = (condition: Condition, operandOf: typeof stored): string =>
     conditionSql(condition, { dialect, operandOf, select: (inner) => compile(inner, dialect) });
 
-  const selected = [
-    ...fields.map(({ column, grain }) =>
-      grain
-        ? periodSql(stored(column).sql, grain, zone, spanWhere(plan.where, column), dialect)
-        : stored(column).sql,
-    ),
-    ...totals.map(({ aggregate, column }) => {
+  const keyed = fields.map(({ column, grain }) =>
+    grain
+      ? periodSql(stored(column).sql, grain, zone, spanWhere(plan.where, column), dialect)
+      : stored(column).sql,
+  );
+  const select = (figures: readonly string[], relation: string, where: Condition): string =>
+    `SELECT ${numbered([...keyed, ...figures])} FROM ${relation} WHERE ${test(where, stored)}`;
+  const groupBy =
+    plan.grouped && fields.length > 0 ? `GROUP BY ${fields.map((_, at) => `_${at}`).join(", ")}` : "";
+  const fromTable = (where: Condition): string => {
+    const figures = totals.map(({ aggregate, column }) => {
       const sql = column === null ? null : stored(column).sql;
       return plan.grouped ? totalSql(aggregate, sql, dialect) : ownValueSql(aggregate, sql);
-    }),
-  ];
-  const groups = [
-    `SELECT ${selected.map((sql, at) => `${sql} AS _${at}`).join(", ")}`,
-    `FROM ${dialect.relation(table)}`,
-    `WHERE ${test(plan.where, stored)}`,
-    plan.grouped && fields.length > 0 ? `GROUP BY ${fields.map((_, at) => `_${at}`).join(", ")}` : "",
-  ];
-  const rows = `SELECT * FROM (${groups.join(" ")}) WHERE ${test(plan.having, output)}`;
+    });
+    return `${select(figures, dialect.relation(table), where)} ${groupBy}`;
+  };
+  const fromRollup = ({ relation, where, totals: parts, rest }: Shortcut): string => {
+    const figures = parts ?? totals.map(({ column }) => stored(`${column}`).sql);
+    const sides = [select(figures, relation, where)];
+    if (rest && parts?.length) sides.push(fromTable(and(plan.where, rest)));
+    else if (rest) sides.push(select(figures, dialect.relation(table), and(plan.where, rest)));
+    const merged = totals.map(({ aggregate }, at) =>
+      totalSql(parts && !/min|max/.test(aggregate) ? "sum" : aggregate, `_${fields.length + at}`, dialect),
+    );
+    const keys = fields.map((_, at) => `_${at}`);
+    return `SELECT ${numbered([...keys, ...merged])} FROM (${sides.join(" UNION ALL ")}) ${groupBy}`;
+  };
+  const shortcut = dialect.shortcut?.(plan);
+  const groups = shortcut ? fromRollup(shortcut) : fromTable(plan.where);
+  const rows = `SELECT * FROM (${groups}) WHERE ${test(plan.having, output)}`;
 
   const order = decisiveOrder(plan);
   const keys = order.flatMap(({ name, descending }) =>
@@ -89,7 +101,10 @@ export function rowReader({ fields, totals, zone }: Plan): (values: readonly unk
   };
 }
 
-function totalSql(aggregate: Aggregate, column: string | null, dialect: SqlDialect): string {
+const numbered = (selected: readonly string[]): string =>
+  selected.map((sql, at) => `${sql} AS _${at}`).join(", ");
+
+export function totalSql(aggregate: Aggregate, column: string | null, dialect: SqlDialect): string {
   if (column === null || aggregate === "count") return "count(*)";
   if (aggregate === "countIf") return `count(CASE WHEN ${column} THEN 1 END)`;
   const total = dialect.total(aggregate, column);

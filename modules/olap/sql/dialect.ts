@@ -1,10 +1,22 @@
 import type { OffsetPeriod } from "../../calendar/mod.ts";
 import type { Aggregate, TableSchema, Value } from "../../model/mod.ts";
-import type { Condition, TextMatch } from "../../query/mod.ts";
+import type { Condition, Plan, TextMatch } from "../../query/mod.ts";
 
 export const quote = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
 export type SqlAggregate = Exclude<Aggregate, "count" | "countIf">;
+
+/** Rows of a rollup that stand in for some of a plan's rows. */
+export interface Shortcut {
+  /** Has the table's columns that the plan reads, and only rows of the plan's times. */
+  readonly relation: string;
+  /** What else its rows must pass. */
+  readonly where: Condition;
+  /** The column with a part of each total. If null, the totals are distinct counts and it has the values to count. */
+  readonly totals: readonly string[] | null;
+  /** Picks the table's rows that it does not stand in for, if there are any. */
+  readonly rest: Condition | null;
+}
 
 /** How one database's SQL differs. An instance serves one statement, and may collect its parameters. */
 export interface SqlDialect {
@@ -12,6 +24,7 @@ export interface SqlDialect {
   readonly labels?: string;
   /** A relation with one row for each stored row. */
   relation(table: TableSchema): string;
+  shortcut?(plan: Plan): Shortcut | undefined;
   /** A column of that relation as a `Row` has it, but for codes: times, dates and decimals are integers. */
   column(table: TableSchema, name: string): string;
   /** Stands for a value. Users' text must have no way to be read as SQL. */

@@ -2,13 +2,14 @@ import { constants, existsSync } from "node:fs";
 import { copyFile, statfs } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { dirname } from "node:path";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import { type DuckDBConnection, DuckDBInstance, type DuckDBPendingResult } from "@duckdb/node-api";
 import pLimit from "p-limit";
 import { unlessAborted } from "../../../links/mod.ts";
 import type { TableSchema } from "../../../model/mod.ts";
 import { quote } from "../../sql/dialect.ts";
 import type { TextResult } from "../../sql/user-sql.ts";
-import { CATALOG, LABELS, literal } from "../layout.ts";
+import { CATALOG, LABELS, literal, qualified } from "../layout.ts";
 import type { Database, Statement, Write } from "../protocol.ts";
 import { Recent, withClause } from "./recent.ts";
 import { pagesOf, startQuery } from "./select.ts";
@@ -22,6 +23,8 @@ const ROW_GROUP_ROWS = 16_384;
 const TRANSACTION_BYTES_MAX = 64 * 2 ** 20;
 const SPILL_PER_MEMORY_MAX = 16;
 const INTERRUPT_EVERY_MS = 20;
+/** While a query runs, a rollup gets one slice in this time. */
+const GIVE_WAY_MS = 50;
 
 /** Each holds one of the runtime's few I/O threads, which commits need too. */
 const oneUserAtATime = pLimit(1);
@@ -103,6 +106,23 @@ export class LocalDatabase implements Database {
     return this.#inOrder(() => this.#writer.expire(table, beforeMs));
   }
 
+  alter(sql: string): Promise<void> {
+    return this.#read(0, async (connection, signal) => void (await this.#change(connection, sql, signal)));
+  }
+
+  /** The rows are worked out in memory first, so that commits wait only while they are copied. */
+  fill(table: string, select: string): Promise<number> {
+    return this.#read(0, async (connection, signal) => {
+      const pending = await startQuery(connection, `CREATE TEMP TABLE built AS ${select}`, [], "start");
+      const giveWay = (): Promise<void> =>
+        this.#running.size > 1 ? setTimeout(GIVE_WAY_MS) : setImmediate();
+      await Array.fromAsync(pagesOf(pending, signal, giveWay));
+      const stored = qualified(table);
+      const sql = `CREATE TABLE IF NOT EXISTS ${stored} AS FROM built LIMIT 0; INSERT INTO ${stored} FROM built`;
+      return this.#change(connection, sql, signal);
+    });
+  }
+
   select(statement: Statement, ticket: number): Promise<unknown[][]> {
     return this.#read(ticket, async (connection, signal) => {
       const pending = await this.#start(connection, statement, "start", signal);
@@ -179,6 +199,21 @@ export class LocalDatabase implements Database {
     if (writes.length === 0) return;
     await this.#writer.commit(writes);
     await this.#inTurn(() => this.#recent.forget(writes.length));
+  }
+
+  /** Gives the number of rows changed. A commit that is short of memory may stop it while it waits for that commit. */
+  async #change(connection: DuckDBConnection, sql: string, signal: AbortSignal): Promise<number> {
+    const [turn, done] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+    this.#inOrder(() => {
+      turn.resolve();
+      return done.promise;
+    });
+    try {
+      await unlessAborted(turn.promise, signal);
+      return (await connection.run(sql)).rowsChanged;
+    } finally {
+      done.resolve();
+    }
   }
 
   /** Gives the work a connection of its own, and a signal that its ticket or a write may abort. */

@@ -36,10 +36,11 @@ export function startQuery(
 export async function* pagesOf(
   pending: DuckDBPendingResult,
   signal: AbortSignal,
+  nextTurn: () => Promise<void> = setImmediate,
 ): AsyncGenerator<unknown[][]> {
   try {
     for (let state = pending.runTask(); state !== RESULT_READY; state = pending.runTask()) {
-      await (state === NO_TASKS_AVAILABLE ? setTimeout(1) : setImmediate());
+      await (state === NO_TASKS_AVAILABLE ? setTimeout(1) : nextTurn());
       signal.throwIfAborted();
     }
     for await (const chunk of await pending.getResult()) yield chunk.getRows();

@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import type { TableSchema } from "../../../model/mod.ts";
 import { quote } from "../../sql/dialect.ts";
-import { cleanUpSql, LAST_BATCH, literal, tableDdl } from "../layout.ts";
+import { cleanUpSql, LAST_BATCH, literal, PIECES, tableDdl } from "../layout.ts";
 import { OUT_OF_MEMORY, type Write } from "../protocol.ts";
 import { replacedBy, type Tables } from "./tables.ts";
 
@@ -19,7 +19,8 @@ export class Writer {
 
   async prepare(schemas: readonly TableSchema[]): Promise<void> {
     const lastBatch = `CREATE TABLE IF NOT EXISTS ${LAST_BATCH} AS SELECT NULL::VARCHAR AS mark`;
-    await this.connection.run(["BEGIN", lastBatch, ...schemas.map(tableDdl), "COMMIT"].join(";\n"));
+    const pieces = `CREATE TABLE IF NOT EXISTS ${PIECES} (name VARCHAR, pieces VARCHAR)`;
+    await this.connection.run(["BEGIN", lastBatch, pieces, ...schemas.map(tableDdl), "COMMIT"].join(";\n"));
     for (const schema of schemas) this.tables.add(schema);
   }
 
@@ -52,6 +53,7 @@ export class Writer {
       // After an UPDATE, DuckDB may put off a checkpoint for as long as any query runs.
       `DELETE FROM ${LAST_BATCH}`,
       `INSERT INTO ${LAST_BATCH} VALUES (${literal(writes.at(-1)?.mark ?? "null")})`,
+      ...piecesSql(new Map(writes.flatMap((write) => write.pieces))),
     ];
     const blocks = writes.flatMap((write) => write.blocks);
     for (const [name, own] of Map.groupBy(blocks, (block) => block.table)) {
@@ -63,4 +65,12 @@ export class Writer {
     }
     await this.connection.run([...statements, "COMMIT"].join(";\n"));
   }
+}
+
+function piecesSql(lists: ReadonlyMap<string, string>): string[] {
+  if (lists.size === 0) return [];
+  return [
+    `DELETE FROM ${PIECES} WHERE name IN (${[...lists.keys()].map(literal)})`,
+    `INSERT INTO ${PIECES} VALUES ${Array.from(lists, (row) => `(${row.map(literal)})`)}`,
+  ];
 }

@@ -1,0 +1,173 @@
+import type { Notices } from "../../../links/mod.ts";
+import type { Remote } from "../remote.ts";
+import type { Coverage } from "./coverage.ts";
+import {
+  byPart,
+  DAYS_PER_PART_MAX,
+  HOUR_MS,
+  isWholeDay,
+  mergedSql,
+  type Piece,
+  pieceSql,
+  sweepSql,
+} from "./layout.ts";
+import { Pace } from "./pace.ts";
+import type { RolledTable } from "./rolled-table.ts";
+import type { Rollups } from "./rollups.ts";
+
+/** A smaller day is read about as quickly as its rollup. */
+const DAY_ROWS_MIN = 20_000;
+/** This many parts of different values are merged, so that a value is read once and not once a day. */
+const PARTS_TO_MERGE = 3;
+
+export interface BuilderOptions {
+  readonly rollupDayRowsMin?: number;
+  readonly rollupPauseMs?: number;
+}
+
+export interface BuilderParts {
+  readonly remote: Remote;
+  readonly rollups: Rollups;
+  readonly notices: Notices;
+  /** Sends the lists of pieces, as a write. */
+  send(): Promise<void>;
+  sync(): Promise<void>;
+}
+
+/** Builds rollups one piece at a time, from the rows in the file. It stops when no day lacks one. */
+export class Builder {
+  readonly #pace: Pace;
+  readonly #dayRowsMin: number;
+  #synced: Promise<void> = Promise.resolve();
+  #syncs = 0;
+  #running: Promise<void> | null = null;
+  #lastPart: number;
+
+  constructor(
+    private readonly parts: BuilderParts,
+    options: BuilderOptions,
+  ) {
+    this.#pace = new Pace(options.rollupPauseMs);
+    this.#dayRowsMin = options.rollupDayRowsMin ?? DAY_ROWS_MIN;
+    const pieces = parts.rollups.coverages.flatMap((coverage) => [...coverage.pieces.values()]);
+    this.#lastPart = pieces.reduce((last, { part }) => Math.max(last, part), 0);
+  }
+
+  /** Resolves once there is nothing left to build. */
+  wake(): Promise<void> {
+    this.#running ??= this.#run();
+    return this.#running;
+  }
+
+  noteBatch(rows: number): void {
+    this.#pace.noteBatch(rows);
+  }
+
+  noteSync(synced: Promise<void>): void {
+    this.#synced = synced;
+    this.#syncs++;
+  }
+
+  stop(): void {
+    this.#pace.stop();
+  }
+
+  async #run(): Promise<void> {
+    const pace = this.#pace;
+    // So that a burst of writes asks only once whether there is work.
+    await pace.betweenRounds().catch(() => {});
+    while (!pace.isStopped && this.#hasWork()) {
+      await this.#round().catch(async (error: Error) => {
+        if (!pace.isStopped)
+          this.parts.notices.warn(`Cannot build a rollup, and will try again: ${error.message}`);
+        await pace.afterFailure().catch(() => {});
+      });
+    }
+    this.#running = null;
+  }
+
+  #hasWork(): boolean {
+    const { rollups } = this.parts;
+    return (
+      rollups.tables.some((table) => !table.isSurveyed || table.daysToBuild(this.#dayRowsMin).length > 0) ||
+      rollups.coverages.some((coverage) => coverage.isUnsaved || coverage.isUnswept || mergeable(coverage))
+    );
+  }
+
+  async #round(): Promise<void> {
+    const { rollups, remote } = this.parts;
+    const pace = this.#pace;
+    const unswept = rollups.coverages.filter(({ isUnswept }) => isUnswept);
+    const sweeps = unswept.map(
+      (coverage) => [coverage, [...byPart(coverage.pieces.values()).keys()]] as const,
+    );
+    rollups.round++;
+    await this.#save();
+    for (const [coverage, listed] of sweeps) await this.#sweep(coverage, listed);
+    for (const table of rollups.tables) if (!table.isSurveyed) await pace.step(() => table.survey(remote));
+
+    const days = rollups.tables.flatMap((table) =>
+      table
+        .daysToBuild(this.#dayRowsMin)
+        .flatMap((day) => table.coverages.map((coverage) => ({ table, coverage, day }))),
+    );
+    days.sort((a, b) => Number(b.coverage.isWanted) - Number(a.coverage.isWanted) || b.day - a.day);
+    for (const { table, coverage, day } of days) {
+      if (pace.isRoundOver) return;
+      if (coverage.hoursDue(day, rollups.round) > 0) await pace.step(() => this.#build(table, coverage, day));
+    }
+    for (const coverage of rollups.coverages) {
+      const pieces = mergeable(coverage);
+      if (pieces && !pace.isRoundOver) await pace.step(() => this.#merge(coverage, pieces));
+    }
+  }
+
+  /** Resolves once the lists of pieces and all writes so far are in the file. A commit is dear, so it waits for one that comes anyway. */
+  async #save(): Promise<void> {
+    if (this.parts.rollups.coverages.some(({ isUnsaved }) => isUnsaved)) await this.parts.send();
+    const syncs = this.#syncs;
+    await this.#pace.betweenRounds();
+    if (this.#syncs === syncs && this.#pace.sawWrites) await this.#pace.betweenRounds();
+    await (this.#syncs === syncs ? this.parts.sync() : this.#synced);
+  }
+
+  /** Rows go only once the file no longer lists them. */
+  async #sweep(coverage: Coverage, listed: readonly number[]): Promise<void> {
+    await this.#pace.step(() => this.parts.remote("alter", [sweepSql(coverage.name, listed)]));
+    coverage.isUnswept = byPart(coverage.pieces.values()).size < listed.length;
+  }
+
+  async #build(table: RolledTable, coverage: Coverage, day: number): Promise<void> {
+    const { rollups, remote } = this.parts;
+    const hours = coverage.hoursDue(day, rollups.round);
+    if (hours === 0) return;
+    const fromMs = rollups.zone.startOf(day);
+    const piece = { day, fromMs, toMs: fromMs + hours * HOUR_MS, part: ++this.#lastPart, rows: 0 };
+    const rows = await remote("fill", [coverage.name, pieceSql(coverage.rollup, piece)]);
+    if (hours < 24) coverage.isWanted = false;
+    if (coverage.quietHours(day, rollups.round) >= hours && table.canRollUp(day))
+      coverage.add({ ...piece, rows });
+    else {
+      coverage.isUnswept = true;
+      coverage.waitLonger(day);
+    }
+  }
+
+  async #merge(coverage: Coverage, pieces: readonly Piece[]): Promise<void> {
+    const { name, rollup } = coverage;
+    const part = ++this.#lastPart;
+    const rows =
+      (await this.parts.remote("fill", [name, mergedSql(name, rollup, pieces, part)])) / pieces.length;
+    coverage.isUnswept = true;
+    for (const piece of pieces)
+      if (coverage.pieces.get(piece.day) === piece) coverage.add({ ...piece, part, rows });
+  }
+}
+
+function mergeable({ rollup, pieces }: Coverage): Piece[] | undefined {
+  if (rollup.totals.length > 0) return undefined;
+  const blocks = Map.groupBy(pieces.values().filter(isWholeDay), ({ day }) =>
+    Math.floor(day / DAYS_PER_PART_MAX),
+  );
+  return blocks.values().find((own) => byPart(own).size >= PARTS_TO_MERGE);
+}

@@ -9,8 +9,8 @@ const BUDGETS = {
   // On a busy machine a turn mostly waits, and a small share would put results off for minutes.
   overdue: { share: 1 / 4, savingsMaxMs: 60_000 },
   prompt: { share: 1 / 50, savingsMaxMs: 3000 },
-  // Half of 1%, since a sink may put two cores on a query.
-  routine: { share: 1 / 200, savingsMaxMs: 500 },
+  // Idle is to be under 1%. A sink may put two cores on a query, and the garbage collector wakes after each.
+  routine: { share: 1 / 400, savingsMaxMs: 500 },
 };
 const TICK_MS = 1000;
 

@@ -73,6 +73,17 @@ export function checkFrame(bytes: Buffer, start: number): FrameHeader | null {
 
 export async function entryOf(frame: Buffer): Promise<Entry> {
   const text = await promisify(zstdDecompress)(frame.subarray(HEADER_BYTES), { chunkSize: CHUNK_BYTES });
-  const [rest = "", ...records] = text.toString().split("\n");
+  const [rest = "", ...records] = linesOf(text);
   return { ...JSON.parse(rest), records };
+}
+
+/** Decoded as one text, they would all take two bytes a character if any needed to, and be slower to read. */
+function linesOf(bytes: Buffer): string[] {
+  const lines: string[] = [];
+  for (let start = 0, end = 0; start <= bytes.length; start = end + 1) {
+    end = bytes.indexOf(NEWLINE, start);
+    if (end === -1) end = bytes.length;
+    lines.push(bytes.toString("utf8", start, end));
+  }
+  return lines;
 }

@@ -55,7 +55,7 @@ function isCompact(text: string): boolean {
 }
 
 export function nestsDeeperThan(depthMax: number, text: string): boolean {
-  if (text.length <= 2 * depthMax) return false;
+  if (text.length <= 2 * depthMax || countOf("{", text) + countOf("[", text) <= depthMax) return false;
   let depth = 0;
   let inString = false;
   for (let at = 0; at < text.length && depth <= depthMax; at++) {
@@ -66,6 +66,12 @@ export function nestsDeeperThan(depthMax: number, text: string): boolean {
     else if (char === "}" || char === "]") depth--;
   }
   return depth > depthMax;
+}
+
+function countOf(char: string, text: string): number {
+  let count = 0;
+  for (let at = text.indexOf(char); at !== -1; at = text.indexOf(char, at + 1)) count++;
+  return count;
 }
 
 /** A value as an error message shows it. */

@@ -3,9 +3,11 @@ import { Buffer } from "node:buffer";
 import { z } from "zod";
 import { BadBody, type Part } from "../../ingestion/mod.ts";
 
+/** Several times as quick as an array of `z.int()`. */
+const integers = z.custom<number[]>((list) => Array.isArray(list) && list.every(Number.isSafeInteger));
 const heading = z.union([
   z.object({ firstLine: z.int() }),
-  z.object({ lines: z.array(z.int()), problems: z.record(z.string(), z.string()) }),
+  z.object({ lines: integers, problems: z.record(z.string(), z.string()) }),
 ]);
 
 export function packPart(part: Part): Buffer {
@@ -17,9 +19,8 @@ export function packPart(part: Part): Buffer {
     // A tab is as valid between tokens as a line end, and as invalid in a string.
     return text.includes("\n") ? text.replaceAll("\n", "\t") : text;
   });
-  return Buffer.from(
-    `${JSON.stringify({ lines: part.map(({ line }) => line), problems })}\n${texts.join("\n")}`,
-  );
+  const where = JSON.stringify({ lines: part.map(({ line }) => line), problems });
+  return Buffer.from([where, ...texts, ""].join("\n"));
 }
 
 export function unpackPart(packed: Buffer): Part {

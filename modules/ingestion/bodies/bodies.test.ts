@@ -171,6 +171,17 @@ describe("CSV", () => {
   });
 });
 
+test("a JSON row's names are spelled as the model's, however many rows before it needed no change", async () => {
+  const odd = [
+    '{"ID":1,"note":"a"}',
+    '{"id":1, \t"Note" : "a"}',
+    '{"id":1,"\\u004eote":"a"}',
+    '{"id":1,"x":"\\"","note ":"a"}',
+  ];
+  const found = await rows(odd.flatMap((row) => ['{"id":1,"note":"a","x":"y"}', row]).join("\n"), SALES);
+  expect(found).toMatchObject(Array(8).fill({ id: 1, note: "a" }));
+});
+
 test("rows with no key get the same keys in any order, spelling or format, whatever their secrets", async () => {
   const keys = async (content) => (await column("_row_key", content, KEYLESS)).sort();
   const clean = await keys(

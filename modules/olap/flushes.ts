@@ -12,7 +12,7 @@ export interface Flush<Rows> {
 export interface FlushSteps<Rows> {
   noRows(): Rows;
   /** Adds a batch's rows, in the form in which they will be sent. */
-  gather(rows: Rows, version: number, tables: readonly TableChanges[]): void;
+  gather(rows: Rows, version: number, tables: readonly TableChanges[], shard: number | null): void;
   /** Durably replaces the marks that `lastBatches` gives. */
   record(marks: readonly BatchMark[]): Promise<void>;
   /** The highest version of a row must win. Gives how long to pause before the next flush. */
@@ -37,12 +37,12 @@ export class Flushes<Rows> {
   ) {}
 
   add(mark: BatchMark, tables: readonly TableChanges[]): Promise<void> {
-    this.#gather(mark.number, tables).marks.push(mark);
+    this.#gather(mark.number, tables, null).marks.push(mark);
     return this.#done;
   }
 
   addOfShard(shard: number, batch: number, tables: readonly TableChanges[]): Promise<void> {
-    const { shards } = this.#gather(batch * SHARDS_MAX + shard, tables);
+    const { shards } = this.#gather(batch * SHARDS_MAX + shard, tables, shard);
     shards.set(shard, Math.max(batch, shards.get(shard) ?? 0));
     return this.#done;
   }
@@ -52,13 +52,13 @@ export class Flushes<Rows> {
     await this.#done.catch(() => {});
   }
 
-  #gather(version: number, tables: readonly TableChanges[]): Flush<Rows> {
+  #gather(version: number, tables: readonly TableChanges[], shard: number | null): Flush<Rows> {
     if (!this.#next) {
       const next: Flush<Rows> = { rows: this.steps.noRows(), marks: [], shards: new Map() };
       this.#next = next;
       this.#done = this.#done.then(() => this.#run(next));
     }
-    this.steps.gather(this.#next.rows, version, tables);
+    this.steps.gather(this.#next.rows, version, tables, shard);
     return this.#next;
   }
 

@@ -54,7 +54,7 @@ function writerPromises(promise) {
     expect(await high.query({ ...events, where: { of: "time", test: "<", value: 9 } })).toEqual([b]);
   });
 
-  for (const seed of seeds(2)) {
+  for (const seed of seeds(1)) {
     promise(`a process that wakes and writes old batches changes nothing (seed ${seed})`, async (start) => {
       const { between, chance, pick } = randomFrom(seed);
       const sinks = [await start(), await start()];

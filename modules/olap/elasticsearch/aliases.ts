@@ -1,9 +1,8 @@
 // An alias is for people and their tools. It shows the live rows of the generation that last prepared its table.
 import type { estypes } from "@elastic/elasticsearch";
 import type { Links } from "../../links/mod.ts";
-import type { Cluster } from "./cluster.ts";
+import { type Cluster, isAbout } from "./cluster.ts";
 import { LIVE } from "./fields.ts";
-import type { Ledger } from "./ledger.ts";
 import type { Names } from "./names.ts";
 
 /** For each Freshet, the open generations that have claimed each alias. The last has it. */
@@ -16,7 +15,6 @@ export class Aliases {
   constructor(
     private readonly cluster: Cluster,
     private readonly names: Names,
-    private readonly ledger: Ledger,
     links: Links,
   ) {
     this.#claimants = CLAIMANTS.getOrInsert(links, new Map());
@@ -24,7 +22,7 @@ export class Aliases {
 
   /** Moves the tables' aliases to this generation's indices, in one step. */
   async claim(tables: readonly string[]): Promise<void> {
-    const { names, ledger } = this;
+    const { names } = this;
     const { client } = this.cluster;
     for (const table of tables) {
       this.#tables.add(table);
@@ -33,14 +31,21 @@ export class Aliases {
     const standing = Object.entries(await client.indices.getAlias({ index: names.alias("*") }));
     const actions = tables.flatMap((table): estypes.IndicesUpdateAliasesAction[] => {
       const alias = names.alias(table);
-      const own = new Set(Array.from(ledger.periodsOf(table).keys(), (period) => names.index(table, period)));
+      const own = new Set(
+        standing.flatMap(([index]) => (names.placeOf(index)?.table === table ? index : [])),
+      );
       const shown = new Set(standing.flatMap(([index, { aliases }]) => (alias in aliases ? index : [])));
       return [
         ...Array.from(shown.difference(own), (index) => ({ remove: { index, alias } })),
         ...Array.from(own.difference(shown), (index) => ({ add: { index, alias, filter: LIVE } })),
       ];
     });
-    if (actions.length > 0) await client.indices.updateAliases({ actions });
+    if (actions.length === 0) return;
+    await client.indices.updateAliases({ actions }).catch((error: unknown) => {
+      // Another process of the group has just done the same.
+      if (isAbout(error, /aliases_not_found/)) return this.claim(tables);
+      throw error;
+    });
   }
 
   /** What a new index of this table is created with. */

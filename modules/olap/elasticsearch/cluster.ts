@@ -4,6 +4,10 @@ import { addressOf, type Link, type Links, ServerError } from "../../links/mod.t
 
 const REQUEST_TIMEOUT_MS = 60_000;
 const RESPONSE_BYTES_MAX = 256 * 2 ** 20;
+/** A node that is starting does not know its users yet. Past this long, a 401 means the password. */
+const UNKNOWN_USER_MS_MAX = 60_000;
+
+type Trouble = "down" | "full" | null;
 
 /** One part of a request failed, though the request as a whole was answered with 200. */
 export class PartFailed extends Error {
@@ -33,10 +37,13 @@ export class Cluster {
   readonly client: Client;
   readonly link: Link;
   isOpenSearch = false;
+  /** Since when every request has got a 401. */
+  #unknownSinceMs: number | null = null;
 
   constructor(
     url: string,
     private readonly links: Links,
+    now: () => number,
     ping: () => Promise<unknown>,
   ) {
     const { origin, pathname, username, password } = new URL(url);
@@ -51,6 +58,12 @@ export class Cluster {
       requestTimeout: REQUEST_TIMEOUT_MS,
       maxResponseSize: RESPONSE_BYTES_MAX,
     });
+    this.client.diagnostic.on("response", (error) => {
+      this.#unknownSinceMs = statusOf(error) === 401 ? (this.#unknownSinceMs ?? now()) : null;
+    });
+    const isStarting = (): boolean => now() - (this.#unknownSinceMs ?? now()) < UNKNOWN_USER_MS_MAX;
+    const diagnose = (error: unknown): Trouble =>
+      statusOf(error) === 401 && isStarting() ? "down" : troubleIn(error);
     const address = addressOf(url);
     this.link = links.add({ server: "Elasticsearch", setting: "FRESHET_SINK_URL", address, diagnose, ping });
   }
@@ -65,19 +78,35 @@ export class Cluster {
     this.isOpenSearch = headers["x-elastic-product"] === undefined;
   }
 
+  /** For a call that somebody waits on. */
+  attempt<T>(work: () => Promise<T>): Promise<T> {
+    return this.link.attempt(work).catch((error: unknown) => {
+      throw this.#unknownUser(error) ?? error;
+    });
+  }
+
   /** For work that is safe to repeat. It ends once it is done, or refused for good. */
   async persist<T>(work: () => Promise<T>): Promise<T> {
     try {
       return await this.link.persist(work);
     } catch (error) {
       if (statusOf(error) === undefined) throw error;
-      throw new ServerError(`${this.link.name} refuses a write: ${(error as Error).message.slice(0, 500)}`);
+      throw (
+        this.#unknownUser(error) ??
+        new ServerError(`${this.link.name} refuses a write: ${(error as Error).message.slice(0, 500)}`)
+      );
     }
   }
 
   async close(): Promise<void> {
     this.links.remove(this.link);
     await this.client.close();
+  }
+
+  #unknownUser(error: unknown): ServerError | null {
+    return statusOf(error) === 401
+      ? new ServerError(`${this.link.name} no longer accepts the user and password`)
+      : null;
   }
 }
 
@@ -92,11 +121,11 @@ function statusOf(error: unknown): number | undefined {
   return error instanceof errors.ResponseError ? error.statusCode : undefined;
 }
 
-function diagnose(error: unknown): "down" | "full" | null {
+function troubleIn(error: unknown): Trouble {
   if (error instanceof errors.ConnectionError || error instanceof errors.TimeoutError) return "down";
   const status = statusOf(error) ?? 0;
-  // A node that is starting knows neither its indices nor its users yet. Whether rows are lost is for the ledger to say.
-  if (status >= 500 || status === 401) return "down";
+  // A node that is starting does not know its indices yet. Whether rows are lost is for the ledger to say.
+  if (status >= 500) return "down";
   if (isAbout(error, /index_not_found|index_closed|search_context_missing/)) return "down";
   return status === 429 || isAbout(error, /cluster_block|this action would add/) ? "full" : null;
 }

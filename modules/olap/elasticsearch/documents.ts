@@ -2,6 +2,7 @@
 import { DAY_MS, type Zone } from "../../calendar/mod.ts";
 import type { ColumnType, Row, TableSchema } from "../../model/mod.ts";
 import { type Change, generate, keyOf, lengthOf } from "../../rows/mod.ts";
+import { SHARD_COLUMN } from "../shard-writer.ts";
 import { DELETED, fieldOf, hashDigits, isText, lengthFieldOf, SHORTENED } from "./fields.ts";
 import { Items } from "./items.ts";
 import { digest, isLong, shortened, WHOLE_TEXTS } from "./long-texts.ts";
@@ -19,22 +20,23 @@ export type ItemsByDay = Map<number | null, Items>;
 export function itemMaker(
   table: TableSchema,
   zone: Zone,
-): (batch: number, changes: readonly Change[]) => ItemsByDay {
+): (changes: readonly Change[], version: number, shard: number | null) => ItemsByDay {
   const { time } = table;
   const keyText = keyOf(table.key);
   const sourceOf = sourceMaker(table);
   const dayAt = dayFinder(zone);
   const dayOf = (row: Row): number | null =>
     time === null || row[time] === null ? null : dayAt(row[time] as number);
-  return (batch, changes) => {
+  return (changes, version, shard) => {
+    const first = shard === null ? "" : `"${SHARD_COLUMN}":${shard}`;
     const days: ItemsByDay = new Map();
     const on = (day: number | null): Items => days.getOrInsertComputed(day, () => new Items());
     for (const { before, after } of changes) {
       const id = idOf(keyText((after ?? before) as Row) ?? "");
       const day = after ? dayOf(after) : undefined;
       // The two days of a row that moves may share an index, so its tombstone has the lower version.
-      if (before && dayOf(before) !== day) on(dayOf(before)).add(id, 2 * batch, TOMBSTONE);
-      if (after) on(day ?? null).add(id, 2 * batch + 1, sourceOf(after));
+      if (before && dayOf(before) !== day) on(dayOf(before)).add(id, 2 * version, TOMBSTONE);
+      if (after) on(day ?? null).add(id, 2 * version + 1, sourceOf(after, first));
     }
     for (const items of days.values()) items.encode();
     return days;
@@ -46,8 +48,8 @@ function idOf(key: string): string {
   return key === "" || key.length > ID_LENGTH_MAX || key[0] === "_" ? `_${digest(key)}` : key;
 }
 
-/** Nulls are left out. */
-function sourceMaker({ columns }: TableSchema): (row: Row) => string {
+/** Nulls are left out. `first` is a further member, or empty. */
+function sourceMaker({ columns }: TableSchema): (row: Row, first: string) => string {
   const texts = Object.entries(columns).flatMap(([column, type]) => (isText(type) ? column : []));
   const wholeTexts = (row: Row): string => {
     const long = texts.filter((column) => isLong(row[column]));
@@ -60,8 +62,8 @@ function sourceMaker({ columns }: TableSchema): (row: Row) => string {
   );
   const anyLong = texts.map((column) => `isLong(row.${column})`).join(" || ") || "false";
   return generate(
-    `(row) => {
-      let value, json = "{", comma = "";
+    `(row, first) => {
+      let value, json = "{" + first, comma = first && ",";
       ${members.join("\n")}
       return json + (${anyLong} ? wholeTexts(row) : "") + "}";
     }`,

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { eventually, FLAVORS, namespaceIn } from "../../../test/e2e/support/elasticsearch.ts";
+import { gateway } from "../../../test/e2e/support/gateway.ts";
 import { service } from "../../../test/e2e/support/services.ts";
 import { Links } from "../../links/mod.ts";
 import { inserts, mark, plan, thing } from "../things.contract.ts";
@@ -7,30 +8,6 @@ import { inserts, mark, plan, thing } from "../things.contract.ts";
 const THINGS = plan().table;
 const dated = (id) => thing(id, { time: Date.parse("2020-12-04") });
 const failure = (promise) => promise.then(null, ({ name, message }) => `${name}: ${message}`);
-
-/** Stands before the real server under /search, asks for a password, and can lose a reply once its work is done. */
-function gateway(url, credentials) {
-  const gate = { losesReply: () => false };
-  const server = Bun.serve({
-    hostname: "127.0.0.1",
-    port: 0,
-    async fetch(request) {
-      if (request.headers.get("authorization") !== `Basic ${btoa(credentials)}`)
-        return new Response("Unauthorized", { status: 401 });
-      const { pathname, search } = new URL(request.url);
-      const { method } = request;
-      const headers = [...request.headers].filter(([name]) => name !== "authorization");
-      const body = (await request.text()) || undefined;
-      const reply = await fetch(url + pathname.slice("/search".length) + search, { method, headers, body });
-      const text = await reply.text();
-      if (gate.losesReply(pathname + search + body)) return new Response("Bad gateway", { status: 502 });
-      const product = [...reply.headers].filter(([name]) => /^(x-elastic-product|content-type)$/.test(name));
-      return new Response(text, { status: reply.status, headers: product });
-    },
-  });
-  const as = (user) => `http://${user}@127.0.0.1:${server.port}/search`;
-  return Object.assign(gate, { as, [Symbol.dispose]: () => server.stop(true) });
-}
 
 for (const flavor of FLAVORS) {
   const { url } = await service(flavor);
@@ -58,21 +35,43 @@ for (const flavor of FLAVORS) {
 
     test("a password is sent and never shown, and every request is safe to repeat when its reply is lost", async () => {
       await using cluster = namespaceIn(url);
-      using gate = gateway(url, "shop:p@ss/word");
+      using gate = gateway(url, { path: "/search", credentials: "shop:p@ss/word" });
       const refused = await failure(cluster.open([THINGS], { url: gate.as("shop:hunter2") }));
       expect(refused).toMatch(/^ServerError: Cannot use Elasticsearch at .*FRESHET_SINK_URL.*Unauthorized/);
       expect(refused).not.toContain("hunter2");
 
       const sink = await cluster.open([THINGS], { url: gate.as("shop:p%40ss%2Fword") });
-      const lost = new Set();
-      gate.losesReply = (request) => !lost.has(request) && lost.add(request) && lost.size % 3 !== 0;
+      const lost = gate.loseReplies();
       await sink.write(mark(1), inserts([thing(1), dated(2)]));
       await sink.write(mark(2), inserts([thing(3)]));
-      gate.losesReply = () => false;
+      gate.mend();
       expect(lost.size).toBeGreaterThan(10);
       expect(await sink.query(plan())).toEqual([thing(1), dated(2), thing(3)]);
       await sink.close();
       expect(await (await cluster.open([THINGS])).lastBatches()).toEqual([mark(2)]);
+    });
+
+    test("a 401 is waited out while a node may be starting, and then is an error", async () => {
+      await using cluster = namespaceIn(url);
+      using gate = gateway(url);
+      let nowMs = Date.now();
+      const links = new Links();
+      const sink = await cluster.open([THINGS], { url: gate.url, links, now: () => nowMs });
+      const refused = async (batch) => {
+        gate.pass = () => new Response("Unauthorized", { status: 401 });
+        const outcome = failure(sink.write(mark(batch), inserts([thing(batch)])));
+        await eventually(() => links.outages.length > 0);
+        return { outcome };
+      };
+      const first = await refused(1);
+      gate.mend();
+      expect(await first.outcome).toBeUndefined();
+      nowMs += 61_000;
+      const second = await refused(2);
+      nowMs += 61_000;
+      const told = /^ServerError: Elasticsearch at .*FRESHET_SINK_URL.* user and password/;
+      expect(await second.outcome).toMatch(told);
+      expect(await failure(sink.count(plan()))).toMatch(told);
     });
 
     test("a cluster out of shards is waited for, and an index that does not answer gives no partial answer", async () => {
@@ -96,14 +95,9 @@ for (const flavor of FLAVORS) {
       expect(await sink.count(plan())).toBe(2);
     });
 
-    const copy = async ({ call }, from, to) => {
-      await call("PUT", `${from}/_settings`, { "index.blocks.write": true });
-      await call("POST", `${from}/_clone/${to}`, { settings: { "index.blocks.write": null } });
-      await call("PUT", `${from}/_settings`, { "index.blocks.write": null });
-    };
     const damages = {
       "things.g1.other is lost": () => {},
-      "things.g1.other is older": (cluster, index) => copy(cluster, `${cluster.namespace}.copy`, index),
+      "things.g1.other is older": (cluster, index) => cluster.copy(`${cluster.namespace}.copy`, index),
     };
     for (const [state, restore] of Object.entries(damages)) {
       test(`nothing is answered, written or started once ${state}, until the ledger is deleted`, async () => {
@@ -111,7 +105,7 @@ for (const flavor of FLAVORS) {
         const [index, ledger] = ["things.g1.other", "_ledger.g1"].map((end) => `${cluster.namespace}.${end}`);
         const sink = await cluster.open([THINGS]);
         await sink.write(mark(1), inserts([thing(1), dated(2)]));
-        await copy(cluster, index, `${cluster.namespace}.copy`);
+        await cluster.copy(index, `${cluster.namespace}.copy`);
         await sink.write(mark(2), inserts([thing(3)]));
         await cluster.call("DELETE", index);
         await restore(cluster, index);

@@ -2,6 +2,7 @@
 // What Freshet needs beyond that is in fields that begin with an underscore, as no column does.
 import type { estypes } from "@elastic/elasticsearch";
 import type { ColumnKind, ColumnType, TableSchema, Value } from "../../model/mod.ts";
+import { SHARD_COLUMN } from "../shard-writer.ts";
 import { shortened, WHOLE_TEXTS } from "./long-texts.ts";
 
 /** Marks a document that is no row: a tombstone, or an index's stamp. */
@@ -60,6 +61,7 @@ export function mappingsOf({ columns }: TableSchema): estypes.MappingTypeMapping
   const properties: Record<string, estypes.MappingProperty> = {
     [DELETED]: { type: "boolean" },
     [SHORTENED]: KEYWORD,
+    [SHARD_COLUMN]: LONG,
     [WHOLE_TEXTS]: { type: "object", enabled: false },
   };
   for (const [column, type] of Object.entries(columns)) {

@@ -50,13 +50,10 @@ export class Indices {
   }
 
   createLedger(): Promise<void> {
-    const request = { index: this.names.ledger, settings: SETTINGS, mappings: { dynamic: false } };
-    return this.cluster.persist(() => this.#create(request));
+    return this.#create({ index: this.names.ledger, settings: SETTINGS, mappings: { dynamic: false } });
   }
 
-  /** The ledger has the new indices before any row goes into them. */
   async create(places: readonly Place[]): Promise<void> {
-    if (places.length === 0) return;
     const creations = Array.from(
       Map.groupBy(places, ({ table }) => table),
       async ([table, own]) => {
@@ -68,13 +65,19 @@ export class Indices {
       },
     );
     await Promise.all(creations);
-    await this.ledger.stamp(places, 0);
-    await this.ledger.save();
   }
 
-  /** Removes the indices that the ledger does not have: those of a deleted ledger, or made just before a crash. */
-  sweep(): Promise<void> {
-    return this.#deleteAllBut(new Set(this.#namesOf(this.ledger.places)));
+  /** What the cluster has, whatever the ledger says. */
+  async found(): Promise<Place[]> {
+    const found = await this.cluster.client.indices.getAlias({ index: this.names.indices });
+    return Object.keys(found).flatMap((index) => this.names.placeOf(index) ?? []);
+  }
+
+  delete(isDue: (place: Place) => boolean): Promise<void> {
+    return this.cluster.persist(async () => {
+      for (const index of inShortLists(this.names.of((await this.found()).filter(isDue))))
+        await this.cluster.client.indices.delete({ index, ignore_unavailable: true });
+    });
   }
 
   /** The ledger goes first, so that a crash leaves only indices that nothing counts on. */
@@ -82,41 +85,35 @@ export class Indices {
     const { indices } = this.cluster.client;
     await this.cluster.persist(() => indices.delete({ index: this.names.ledger, ignore_unavailable: true }));
     await this.cluster.persist(() => this.aliases.handBack());
-    await this.#deleteAllBut(new Set());
+    await this.delete(() => true);
     await this.cluster.persist(() =>
       indices.deleteIndexTemplate({ name: this.names.template("*") }, { ignore: [404] }),
     );
   }
 
-  #deleteAllBut(known: ReadonlySet<string>): Promise<void> {
-    const { indices } = this.cluster.client;
-    return this.cluster.persist(async () => {
-      const found = Object.keys(await indices.getAlias({ index: this.names.indices }));
-      for (const index of inShortLists(found.filter((name) => !known.has(name))))
-        await indices.delete({ index, ignore_unavailable: true });
-    });
+  /** For work that is safe to repeat, on those of these indices that have not expired. It does not wait for ever for one that is gone. */
+  persist(places: readonly Place[], work: (standing: Place[]) => Promise<unknown>): Promise<void> {
+    const { cluster, ledger } = this;
+    const attempt = async (): Promise<void> => {
+      const standing = places.filter((place) => !ledger.hasExpired(place));
+      if (standing.length === 0) return;
+      await work(standing).catch(async (error: unknown) => {
+        if (isAbout(error, /index_not_found/)) await ledger.check(standing);
+        if (!standing.some((place) => ledger.hasExpired(place))) throw error;
+        await attempt();
+      });
+    };
+    return cluster.persist(attempt);
   }
 
-  /** For work on these indices that is safe to repeat. It does not wait for ever for one that is gone. */
-  persist<T>(places: readonly Place[], work: () => Promise<T>): Promise<T> {
-    return this.cluster.persist(() =>
-      work().catch(async (error: unknown) => {
-        if (isAbout(error, /index_not_found/)) await this.ledger.check(places);
-        throw error;
-      }),
-    );
-  }
-
-  async refresh(places: readonly Place[]): Promise<void> {
+  refresh(places: readonly Place[]): Promise<void> {
     const refresh = async (index: string[]): Promise<void> => {
       const [failure] = (await this.cluster.client.indices.refresh({ index }))._shards?.failures ?? [];
       if (failure) throw new PartFailed(503, failure.reason);
     };
-    await this.persist(places, () => Promise.all(inShortLists(this.#namesOf(places)).map(refresh)));
-  }
-
-  #namesOf(places: readonly Place[]): string[] {
-    return places.map(({ table, period }) => this.names.index(table, period));
+    return this.persist(places, (standing) =>
+      Promise.all(inShortLists(this.names.of(standing)).map(refresh)),
+    );
   }
 
   async #putTemplate(table: TableSchema): Promise<void> {

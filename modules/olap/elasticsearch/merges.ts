@@ -38,7 +38,7 @@ export class NightlyMerges {
   async #run(): Promise<void> {
     const { cluster, names, ledger, periods, indices } = this.parts;
     const { signal } = this.#stopping;
-    for (const place of ledger.places.filter(({ period }) => periods.span(period).toMs <= this.now())) {
+    for (const place of ledger.places.filter(({ period }) => periods.endsBy(period, this.now()))) {
       const index = names.index(place.table, place.period);
       try {
         await cluster.client.indices.forcemerge(

@@ -1,3 +1,5 @@
+import type { Place } from "./ledger.ts";
+
 /** The index of rows that have no time, or whose period has no index of its own. */
 export const OTHER = "other";
 
@@ -30,6 +32,16 @@ export class Names {
 
   index(table: string, period: string): string {
     return `${this.template(table)}.${period}`;
+  }
+
+  of(places: readonly Place[]): string[] {
+    return places.map(({ table, period }) => this.index(table, period));
+  }
+
+  /** Null for what is not the index of one of this generation's tables. */
+  placeOf(index: string): Place | null {
+    const [, table = "", , period = ""] = index.split(".");
+    return this.index(table, period) === index ? { table, period } : null;
   }
 
   /** Covers these periods in one request, and the table's others too if the list would be too long. */

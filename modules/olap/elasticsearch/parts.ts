@@ -5,10 +5,10 @@ import type { Names } from "./names.ts";
 import type { Periods } from "./periods.ts";
 
 /** One generation in one cluster, as writes, queries and merges all see it. */
-export interface Parts {
+export interface Parts<Kept extends Ledger = Ledger> {
   readonly cluster: Cluster;
   readonly names: Names;
-  readonly ledger: Ledger;
+  readonly ledger: Kept;
   readonly periods: Periods;
   readonly indices: Indices;
 }

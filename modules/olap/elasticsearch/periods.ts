@@ -11,6 +11,12 @@ const PRESENT_MS = 2 * DAY_MS;
 /** Earlier times mostly come from clocks that were never set. */
 const EARLIEST_MS = Date.UTC(1990, 0);
 const TALLIES_MAX = 50_000;
+/** For a group, which cannot move a period's rows later: the years that may get indices, and how far ahead all do. */
+const SHARED_DATES = /^(199\d|20[0-8]\d)-/;
+const YEAR_MS = 366 * DAY_MS;
+const AHEAD_MS: Record<PeriodLength, number> = { month: YEAR_MS, day: 31 * DAY_MS };
+
+export const monthOf = (period: string): string => period.slice(0, 7);
 
 /** Decides which periods have an index, so that their number grows with time and with rows, and never with wrong clocks. */
 export class Periods {
@@ -28,7 +34,7 @@ export class Periods {
     if (day === null) return OTHER;
     const date = formatDate(day);
     if (!/^\d{4}-/.test(date)) return OTHER;
-    const month = date.slice(0, 7);
+    const month = monthOf(date);
     return existing.has(date) || (this.length === "day" && !existing.has(month)) ? date : month;
   }
 
@@ -43,6 +49,32 @@ export class Periods {
     const { fromMs, toMs } = this.span(period);
     if (fromMs < EARLIEST_MS || fromMs > this.now() + PRESENT_MS) return false;
     return toMs > this.now() - PRESENT_MS || indices < SPARSE_PERIODS_MAX[this.length];
+  }
+
+  /** For a group: a day's own period, unless it can never have an index. */
+  dateOf(day: number | null): string {
+    const date = day === null ? OTHER : formatDate(day);
+    return SHARED_DATES.test(date) ? date : OTHER;
+  }
+
+  /** The period of a new index for this date. */
+  around(date: string): string {
+    return this.length === "day" ? date : monthOf(date);
+  }
+
+  /** Whether it will soon be the present, which a few early rows must not leave without an index. */
+  isNear(period: string): boolean {
+    const aheadMs = this.span(period).fromMs - this.now();
+    return aheadMs > 0 && aheadMs <= AHEAD_MS[this.length];
+  }
+
+  /** A distant day takes its month with it, which keeps the list of refusals short. */
+  refusedWith(period: string): string {
+    return Math.abs(this.span(period).fromMs - this.now()) > YEAR_MS ? monthOf(period) : period;
+  }
+
+  endsBy(period: string, timeMs: number): boolean {
+    return period !== OTHER && this.span(period).toMs <= timeMs;
   }
 
   /** The times that the period's index may hold. */

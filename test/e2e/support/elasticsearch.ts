@@ -21,6 +21,11 @@ export function namespaceIn(url, namespace = freshNamespace()) {
     namespace,
     call,
     indices,
+    async copy(from, to) {
+      await call("PUT", `${from}/_settings`, { "index.blocks.write": true });
+      await call("POST", `${from}/_clone/${to}`, { settings: { "index.blocks.write": null } });
+      await call("PUT", `${from}/_settings`, { "index.blocks.write": null });
+    },
     settings: { FRESHET_SINK: "elasticsearch", FRESHET_SINK_URL: url, FRESHET_NAMESPACE: namespace },
     async open(tables, options) {
       const usual = { url, namespace, generation: "g1", zone: new Zone("UTC"), links: new Links() };

@@ -5,7 +5,7 @@ import { and, leavesOf, type Plan, QueryError, spanWhere } from "../../../query/
 import type { TakeRows } from "../../sink.ts";
 import { isAbout } from "../cluster.ts";
 import type { Parts } from "../parts.ts";
-import type { Strays } from "../strays.ts";
+import type { Writer } from "../writer.ts";
 import { Filters } from "./filter.ts";
 import { tooLarge } from "./limits.ts";
 import { onColumns } from "./own-totals.ts";
@@ -21,7 +21,7 @@ import { View } from "./view.ts";
 export class Searcher {
   constructor(
     private readonly parts: Parts,
-    private readonly strays: Strays,
+    private readonly writer: Writer,
     private readonly signal: AbortSignal | undefined,
     private readonly onSearch?: (request: object) => void,
   ) {}
@@ -86,10 +86,10 @@ export class Searcher {
   }
 
   #attempt<T>(work: () => Promise<T>): Promise<T> {
-    return this.parts.cluster.link.attempt(async () => {
+    return this.parts.cluster.attempt(async () => {
       try {
         this.signal?.throwIfAborted();
-        return await this.strays.whileStill(work, this.signal);
+        return await this.writer.steadily(work, this.signal);
       } catch (error) {
         this.signal?.throwIfAborted();
         // The client gives up on a reply that is too large in the same way as on a cancelled request.

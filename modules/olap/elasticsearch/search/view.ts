@@ -39,12 +39,15 @@ export class View {
     private readonly signal: AbortSignal | undefined,
     private readonly onSearch?: (request: object) => void,
   ) {
-    const periods = [...parts.ledger.periodsOf(table.name).keys()].filter((period) => {
+    this.#places = parts.ledger.places.filter(({ table: name, period }) => {
+      if (name !== table.name) return false;
       const span = parts.periods.span(period);
       return period === OTHER || (span.fromMs < toMs && fromMs < span.toMs);
     });
-    this.#places = periods.map((period) => ({ table: table.name, period }));
-    this.#indices = parts.names.covering(table.name, periods);
+    this.#indices = parts.names.covering(
+      table.name,
+      this.#places.map(({ period }) => period),
+    );
   }
 
   /** Most work takes one search, and needs no point in time. The rest begins again with one. */

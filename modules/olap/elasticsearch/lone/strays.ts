@@ -1,12 +1,14 @@
 import { setTimeout } from "node:timers/promises";
-import type { Row } from "../../model/mod.ts";
-import { bulk } from "./bulk.ts";
-import { TOMBSTONE } from "./documents.ts";
-import { fieldOf, typeOf } from "./fields.ts";
-import { Items } from "./items.ts";
-import type { Place } from "./ledger.ts";
-import { OTHER } from "./names.ts";
-import type { Parts } from "./parts.ts";
+import type { estypes } from "@elastic/elasticsearch";
+import type { Row } from "../../../model/mod.ts";
+import { bulk } from "../bulk.ts";
+import { TOMBSTONE } from "../documents.ts";
+import { fieldOf, typeOf } from "../fields.ts";
+import { Items } from "../items.ts";
+import type { Place } from "../ledger.ts";
+import { OTHER } from "../names.ts";
+import type { Parts } from "../parts.ts";
+import type { LoneLedger } from "./ledger.ts";
 
 const ROWS_PER_STEP = 1000;
 const POLL_MS = 20;
@@ -16,7 +18,7 @@ export class Strays {
   #steps = 0;
   #isMoving = false;
 
-  constructor(private readonly parts: Parts) {}
+  constructor(private readonly parts: Parts<LoneLedger>) {}
 
   /** Fills those of these indices that no batch has been stored in yet. After a crash it can be done again. */
   async gather(places: readonly Place[]): Promise<void> {
@@ -54,7 +56,10 @@ export class Strays {
     };
     for (;;) {
       await indices.refresh(both);
-      const { hits } = (await indices.persist(both, () => cluster.client.search<Row>(request))).hits;
+      let hits: estypes.SearchHit<Row>[] = [];
+      await indices.persist(both, async () => {
+        ({ hits } = (await cluster.client.search<Row>(request)).hits);
+      });
       if (hits.length === 0) return;
       this.#isMoving = true;
       this.#steps++;
@@ -63,8 +68,8 @@ export class Strays {
         copies.add(_id, _version, JSON.stringify(_source));
         tombstones.add(_id, _version + 1, TOMBSTONE);
       }
-      await bulk(cluster, [{ index: names.index(table, period), items: [copies] }]);
-      await bulk(cluster, [{ index: request.index, items: [tombstones] }]);
+      await bulk(this.parts, [{ table, period, items: [copies] }]);
+      await bulk(this.parts, [{ table, period: OTHER, items: [tombstones] }]);
     }
   }
 }

@@ -18,8 +18,8 @@ export class Clocked {
   #folder = scratchFolder();
   #spaces = new Set();
 
-  static async open(model) {
-    const clocked = new Clocked();
+  static async open(model, sinkOptions) {
+    const clocked = Object.assign(new Clocked(), { sinkOptions });
     await clocked.restart({ model });
     return clocked;
   }
@@ -36,13 +36,24 @@ export class Clocked {
       for (const { space } of writes) if (space !== "~root") this.#spaces.add(space);
       return commit(writes);
     };
+    const sink = await DuckDbSink.open(join(path, "tables.duckdb"), {
+      memoryBytesMax: 2 ** 28,
+      ...this.sinkOptions,
+    });
     const warehouse = await Warehouse.start({
-      ...{ model, zone, store, databases: [], cacheBytesMax: 2 ** 15, now: () => this.nowMs },
+      ...{
+        model,
+        zone: new Zone(model.timezone),
+        store,
+        sink,
+        databases: [],
+        cacheBytesMax: 2 ** 15,
+        now: () => this.nowMs,
+      },
       links: new Links({ info() {}, error() {}, warn: (message) => this.warnings.push(message) }),
       log: await DiskLog.open(join(path, "log"), { retentionMs: Infinity, now: Date.now }),
-      sink: await DuckDbSink.open(join(path, "tables.duckdb"), { memoryBytesMax: 2 ** 28 }),
     });
-    Object.assign(this, { model, store, warehouse });
+    Object.assign(this, { model, store, sink, warehouse });
     await warehouse.ready;
   }
 

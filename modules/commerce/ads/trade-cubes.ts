@@ -89,7 +89,7 @@ export const tradeCubes = [
   cube("carts", carts, {
     measures: { quantity: sum("sku_num"), users },
     dimensions: ["cart_id", "user_id", "sku_id"],
-    rollups: [{ measures: ["count", "quantity"], grain: "hour" }, { by: ["user_id"] }],
+    rollups: [{ measures: ["count"], grain: "hour" }, { by: ["user_id"] }],
   }),
   cube("comments", comments, {
     measures: { orders: countDistinct("order_id") },

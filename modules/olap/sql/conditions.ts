@@ -47,7 +47,9 @@ export function conditionSql(condition: Condition, scope: Scope): string {
 
 /** Tests each label once, and the rows by their codes, if the condition is about one coded column alone. */
 function codesSql(condition: Condition, scope: Scope): string | undefined {
-  const [name, another] = new Set(leavesOf(condition).map(({ of }) => of));
+  const leaves = leavesOf(condition);
+  if (leaves.every(({ test }) => test === "null")) return undefined;
+  const [name, another] = new Set(leaves.map(({ of }) => of));
   if (name === undefined || another !== undefined || holdsOfNull(condition)) return undefined;
   const { sql, type, isCoded } = scope.operandOf(name);
   if (!isCoded) return undefined;

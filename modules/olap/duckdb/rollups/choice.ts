@@ -18,6 +18,9 @@ import type { Coverage } from "./coverage.ts";
 import { HOUR_MS, isWholeDay, type Piece, rowsSql, totalColumn } from "./layout.ts";
 import type { RolledTable } from "./rolled-table.ts";
 
+/** Until a table is surveyed, the rollup with the most days is taken. */
+const UNCOUNTED_DAY_ROWS = 1e9;
+
 export interface Choice extends Shortcut {
   readonly coverage: Coverage;
   readonly pieces: readonly Piece[];
@@ -46,29 +49,35 @@ export function choose(plan: Plan, { coverages, rowsByDay }: RolledTable, zone: 
   const candidates = coverages.flatMap((coverage) => {
     const fit = fitOf(coverage.rollup, { ...plan, where }, zone, isOneDay);
     if (fit === "none") return [];
-    coverage.isWanted ||= fit === "all";
-    const pieces = [...coverage.pieces.values()].filter(
-      (piece) => isAsked(piece) && (fit === "all" || isWholeDay(piece)),
-    );
-    const spared = pieces.reduce((sum, { day, fromMs, toMs, rows }) => {
-      const dayRows = rowsByDay.get(day) ?? Number.MAX_SAFE_INTEGER / 2 ** 20;
-      return sum + (dayRows * (toMs - fromMs)) / DAY_MS - rows;
-    }, 0);
-    return pieces.length > 0 ? { coverage, pieces: pieces.sort((a, b) => a.day - b.day), spared } : [];
+    const pieces = [...coverage.pieces.values()]
+      .filter((piece) => isAsked(piece) && (fit === "all" || isWholeDay(piece)))
+      .sort((a, b) => a.day - b.day);
+    return { coverage, fit, pieces, spared: rowsSpared(pieces, rowsByDay) };
   });
-  const [best] = candidates.sort((a, b) => b.spared - a.spared);
-  if (!best) return undefined;
+  const [best] = candidates.toSorted((a, b) => b.spared - a.spared);
+  const gaps = gapsIn(span, best?.pieces ?? [], time);
+  const growing = candidates.flatMap(({ coverage, fit }) => (fit === "all" ? coverage : []));
+  const [narrowest] = growing.sort((a, b) => a.rollup.by.length - b.rollup.by.length);
+  if (narrowest && gaps.length > 0) narrowest.isWanted = true;
+  if (!best?.pieces.length) return undefined;
+
   const { coverage, pieces } = best;
-  const { rollup } = coverage;
-  const gaps = [...gapsIn(span, pieces, time), ...(takesUntimed ? [isNull(time)] : [])];
+  const { name, rollup } = coverage;
+  const rest = takesUntimed ? [...gaps, isNull(time)] : gaps;
   return {
     coverage,
     pieces,
-    relation: `/* ${described(rollup, pieces)} */ ${rowsSql(coverage.name, rollup, pieces)}`,
+    relation: `/* ${described(rollup, pieces)} */ ${rowsSql(name, rollup, pieces)}`,
     where,
     totals: holdsTotals(rollup, plan) ? plan.totals.map(totalColumn) : null,
-    rest: gaps.length > 0 ? or(...gaps) : null,
+    rest: rest.length > 0 ? or(...rest) : null,
   };
+}
+
+function rowsSpared(pieces: readonly Piece[], rowsByDay: ReadonlyMap<number, number>): number {
+  const sparedBy = ({ day, fromMs, toMs, rows }: Piece): number =>
+    Math.max(1, ((rowsByDay.get(day) ?? UNCOUNTED_DAY_ROWS) * (toMs - fromMs)) / DAY_MS - rows);
+  return pieces.reduce((sum, piece) => sum + sparedBy(piece), 0);
 }
 
 function fitOf(rollup: Rollup, plan: Plan, zone: Zone, isOneDay: boolean): Fit {

@@ -41,6 +41,11 @@ describe("a ModelError says", () => {
     'name a column "bookId"': () => source("t", { bookId: id() }),
     'name a column "a b"': () => loans.derive({ "a b": "note" }),
     'name a cube ""': () => cube("", loanTable, { dimensions: [] }),
+    "roll up loans: name a measure": () => loanCube({ rollups: [{}] }),
+    "roll up loans: the grain is hour or day, not week": () => loanCube({ rollups: [{ grain: "week" }] }),
+    "roll up loans: leave its time out of by": () => loanCube({ rollups: [{ by: ["time"] }] }),
+    "roll up loans: its table needs a time": () => cube("loans", authors, { dimensions: [], rollups: [{}] }),
+    'use the column "note" in a rollup of loans': () => loanCube({ rollups: [{ by: ["note"] }] }),
     'name a measure "Days"': () => loanCube({ measures: { Days: sum("days") } }),
 
     'use the column "x" in the source table t: the columns there are id': () => source("t", {}, "x"),

@@ -53,6 +53,7 @@ export const tradeCubes = [
     rollups: [
       { by: PLACE, measures: SALES, grain: "hour" },
       { by: [...PLACE, "order_status"], measures: SALES, grain: "hour" },
+      { by: ["province", "region", "gender", "age", "age_band"], measures: ["count", "amount", "quantity"] },
       { measures: [...SALES, "buyers"] },
       ...NAMED.map((name) => ({ by: [name], measures: [...SALES, "buyers"] as const })),
       // An order's status changes for days, and each change undoes a rollup that has it.
@@ -67,6 +68,7 @@ export const tradeCubes = [
       { by: PLACE, measures: ["count", "amount"], grain: "hour" },
       { by: [...PLACE, "order_status"], measures: ["count", "amount"], grain: "hour" },
       { by: ["user_id"] },
+      { by: ["user_id"], measures: ["count", "amount"] },
     ],
   }),
   cube("payments", payments, {

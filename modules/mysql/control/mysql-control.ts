@@ -20,7 +20,7 @@ import { setUp } from "./set-up.ts";
 import { PATIENCE_MS, Store, Vanished } from "./store.ts";
 import { keyOf, tablesIn } from "./tables.ts";
 
-const LOOK_EVERY_MS = 500;
+const LOOK_EVERY_MS = 800;
 /** By data folder: the last line of its audit trail that has been taken. */
 const ADOPTED = "adopted lines";
 

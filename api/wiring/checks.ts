@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import { z } from "zod";
+import { unlessAborted } from "../../modules/links/mod.ts";
 import { originsOf } from "../../modules/model/mod.ts";
 import {
   CHECK_RESULT,
@@ -54,7 +55,10 @@ export function inspectedOf({
       return warehouse.isReady ? null : "Freshet is catching up with its log";
     },
     rowsWritten: ({ name }) => warehouse.pipeline.statistics.writtenTo(name)?.rows ?? 0,
-    delivered: () => warehouse.runner.delivered,
+    bulletin: () => warehouse.bulletin,
+    // The counts include other processes' batches, of which nothing but this tells.
+    delivered: (signal) =>
+      warehouse.isShared ? unlessAborted(warehouse.settled(), signal) : warehouse.runner.delivered,
     lagMs(tables) {
       const feeds = ({ origin }: Arrears): boolean =>
         tables.some((table) => originsOf(table, Object.keys(table.columns)).includes(origin));

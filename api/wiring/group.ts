@@ -3,7 +3,9 @@ import type { Control } from "../../modules/control/mod.ts";
 import { sharedStorage } from "../../modules/group/mod.ts";
 import type { Seat, ShardedLog, Sharing } from "../../modules/ingestion/mod.ts";
 import { addressOf } from "../../modules/links/mod.ts";
+import type { Model } from "../../modules/model/mod.ts";
 import { logicIn, type Recipe } from "../../modules/rebuild/mod.ts";
+import { subjectColumnsOf } from "../../modules/risk/mod.ts";
 import type { Storage } from "../../modules/runtime/mod.ts";
 import { loadRedisShards } from "../../modules/state/mod.ts";
 import type { Settings } from "../settings/settings.ts";
@@ -28,13 +30,17 @@ export function obstacleIn({ kafka, redisUrl, sink, controlUrl }: Settings): str
   return obstacles.filter(Boolean).join("; ") || null;
 }
 
-export function sharingOf(settings: Settings, recipe: Recipe): Sharing {
+export function sharingOf(settings: Settings, recipe: Recipe, model: Model): Sharing {
   const obstacle = obstacleIn(settings);
   if (obstacle) return { obstacle };
   const { shards, sink, redisUrl = "", controlUrl: control, kafka, mysql } = settings;
   const terms = {
     "their version": `${recipe.engine}`,
     "their model": logicIn(recipe),
+    "their risk lists": subjectColumnsOf(model)
+      .map(({ name }) => name)
+      .sort()
+      .join(),
     FRESHET_SHARDS: `${shards}`,
     FRESHET_TIMEZONE: recipe.timezone,
     FRESHET_DATABASES: recipe.databases.join(),

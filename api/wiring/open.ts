@@ -50,7 +50,7 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
     ...(!obstacleIn(settings) && { shards }),
   };
   const recipe = await recipeOf(declared, modelPath, reading);
-  const sharing = sharingOf(settings, recipe);
+  const sharing = sharingOf(settings, recipe, model);
 
   await using untilStarted = new AsyncDisposableStack();
   const {

@@ -13,7 +13,10 @@ export class Crew {
   #isStopping = false;
   #failure: { readonly error: unknown } | null = null;
 
-  constructor(private readonly parts: ShardParts) {}
+  constructor(
+    private readonly parts: ShardParts,
+    private readonly onClaimed: () => void,
+  ) {}
 
   /** Resolves after `stop`, and rejects if a part fails. */
   async run(): Promise<void> {
@@ -59,6 +62,7 @@ export class Crew {
     runner.onDelivered((tables) => {
       for (const listener of this.listeners) listener(tables);
     });
+    this.onClaimed();
     this.running.set(index, shard);
     try {
       this.parts.onProgress();

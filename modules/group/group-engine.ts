@@ -1,5 +1,6 @@
 import { DatabaseRoutes, Decoder } from "../layering/mod.ts";
 import { Horizons, readerOf } from "../retention/mod.ts";
+import { subjectPoster } from "../risk/mod.ts";
 import { type Engine, type GenerationParts, memoOf } from "../runtime/mod.ts";
 import { GroupRunner } from "./group-runner.ts";
 import type { GroupParts } from "./parts.ts";
@@ -21,12 +22,14 @@ export async function startGroupEngine(group: GroupParts, generation: Generation
         horizons.enforced.set(table, Math.max(timeMs, horizons.enforced.get(table) ?? timeMs));
     }
   });
-  const { board, crew } = runner;
+  const { board, crew, bulletin } = runner;
+  runner.onDelivered(subjectPoster(model, bulletin));
   const { standings } = board;
   if (generation.isOutdated) runner.taken.advance(last?.to ?? {});
   await runner.hear();
   return {
     runner,
+    bulletin,
     pipeline: Object.assign(new Totals(standings, model), {
       routes,
       horizons,

@@ -3,6 +3,7 @@ import { Unavailable } from "../links/mod.ts";
 import { type DeliveryListener, type Engine, Progress } from "../runtime/mod.ts";
 import { Placements } from "../shuffle/mod.ts";
 import { Board } from "./board.ts";
+import { GroupBulletin } from "./bulletin.ts";
 import { Crew } from "./crew.ts";
 import type { ShardParts } from "./shard.ts";
 import { total } from "./standing.ts";
@@ -20,6 +21,7 @@ export class GroupRunner implements RunnerPort {
   readonly taken = new Progress({});
   readonly board: Board;
   readonly crew: Crew;
+  readonly bulletin: GroupBulletin;
   readonly #settled = new Progress({});
   readonly #saved = new Progress({});
   readonly #tracers: Tracers;
@@ -32,7 +34,8 @@ export class GroupRunner implements RunnerPort {
     const { model, now } = parts.generation;
     const { count, stores } = parts.group;
     this.board = new Board(stores, model, now);
-    this.crew = new Crew({ ...parts, onProgress: () => this.#wake.resolve() });
+    this.bulletin = new GroupBulletin(stores.notes, parts.group.seat);
+    this.crew = new Crew({ ...parts, onProgress: () => this.#wake.resolve() }, () => this.bulletin.postGap());
     this.#tracers = new Tracers(count > 1 ? new Placements(model).hops : 0);
   }
 
@@ -100,9 +103,13 @@ export class GroupRunner implements RunnerPort {
   /** Trades standings with the others. While the board is out of reach, this process's own still count. */
   async hear(): Promise<void> {
     const { group, generation } = this.parts;
-    await this.board.exchange(this.board.note(this.crew.running.values())).catch((error: unknown) => {
-      if (!(error instanceof Unavailable)) throw error;
-    });
+    const news = this.board.note(this.crew.running.values());
+    await this.bulletin
+      .flush()
+      .then(() => this.board.exchange(news))
+      .catch((error: unknown) => {
+        if (!(error instanceof Unavailable)) throw error;
+      });
     // With nothing to write, a shard would not meet the fence.
     for (const shard of this.crew.running.values())
       if (this.board.isSuperseded(shard)) shard.engine.runner.stop();

@@ -1,6 +1,7 @@
 import type { Row, TableSchema } from "../model/mod.ts";
 import type { Answer } from "../query/mod.ts";
 import type { Change } from "../rows/mod.ts";
+import type { Touches } from "./touched.ts";
 
 /** When a turn is taken. */
 export interface Moment {
@@ -39,6 +40,9 @@ export interface Examiner {
   pace(moment: Moment): Pace | null;
   /** Learns of changes that the sink now shows. */
   note?(table: TableSchema, changes: readonly Change[]): void;
+  /** Gives up what it has noted, for another process to examine. */
+  handOver?(): Touches | null;
+  takeOver?(touches: Touches): void;
   /** Examines the next piece. After a failure it may be called again. */
   turn(moment: Moment): Promise<void>;
   /** Asks nothing of the sink. */

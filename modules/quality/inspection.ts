@@ -2,6 +2,7 @@ import type { Zone } from "../calendar/mod.ts";
 import type { Check, TableSchema, TableSpec } from "../model/mod.ts";
 import { type PlanRunner, withDeadline } from "../query/mod.ts";
 import type { Change } from "../rows/mod.ts";
+import type { Bulletin } from "../runtime/mod.ts";
 import type { Examiner, Finding, Moment, Pace } from "./examiner.ts";
 import { KeyExaminer } from "./keys.ts";
 import { type CheckResult, resultOf } from "./result.ts";
@@ -15,13 +16,15 @@ export interface Inspected {
   readonly zone: Zone;
   sink(): Pick<PlanRunner, "query" | "unmatched">;
   runner(): { onDelivered(listener: (tables: Delivery) => void): void };
+  /** Only a group has one. */
+  bulletin(): Bulletin | undefined;
   now(): number;
   /** Why no table can be judged now, if that is so. */
   hindrance(): string | null;
   /** A running count, which may be ahead of the sink. */
   rowsWritten(table: TableSpec): number;
   /** Resolves once the sink has all the rows counted so far. */
-  delivered(): Promise<void>;
+  delivered(signal: AbortSignal): Promise<void>;
   /** How far these tables are behind what was sent, or behind the database that they copy. */
   lagMs(tables: readonly TableSpec[]): number;
 }
@@ -31,25 +34,28 @@ const FAILURE_COST_MS = 25;
 
 /** One check on one warehouse. */
 export class Inspection {
-  readonly #examiner: Examiner;
+  readonly examiner: Examiner;
+  /** Time that this turn has spent waiting, which costs nothing. */
+  #waitedMs = 0;
   #checkedMs: number | null = null;
   #error: string | null = null;
 
   constructor(
-    private readonly check: Check,
+    readonly check: Check,
     private readonly warehouse: Inspected,
-    abandoned: AbortSignal,
+    private readonly abandoned: AbortSignal,
   ) {
     const reader: Reader = {
       zone: warehouse.zone,
       query: (plan) => withDeadline(abandoned, (signal) => warehouse.sink().query(plan, signal)),
+      levelled: async () => warehouse.bulletin() && this.#awaitRows(),
       get unmatched(): Reader["unmatched"] {
         const sink = warehouse.sink();
         const unmatched = sink.unmatched?.bind(sink);
         return unmatched && ((pairing) => withDeadline(abandoned, (signal) => unmatched(pairing, signal)));
       },
     };
-    this.#examiner =
+    this.examiner =
       check.rule === "timely" ? new TimeExaminer(check, reader) : new KeyExaminer(check, reader);
   }
 
@@ -68,13 +74,13 @@ export class Inspection {
 
   /** That of its next turn, or null if it has nothing to do now. */
   pace(version = this.#version): Pace | null {
-    const pace = this.#hindrance ? null : this.#examiner.pace({ ...this.#moment, version });
+    const pace = this.#hindrance ? null : this.examiner.pace({ ...this.#moment, version });
     // A sink that is down must not be asked at the pace of overdue work.
     return pace === "overdue" && this.#error ? "prompt" : pace;
   }
 
   note(tables: Delivery): void {
-    for (const { table, changes } of tables) this.#examiner.note?.(table, changes);
+    for (const { table, changes } of tables) this.examiner.note?.(table, changes);
   }
 
   get result(): CheckResult {
@@ -84,22 +90,28 @@ export class Inspection {
   /** Examines the next piece, and gives the milliseconds that this took. A failure shows in the result. */
   async turn(version = this.#version): Promise<number> {
     const moment = { ...this.#moment, version };
-    let beganMs = performance.now();
+    const beganMs = performance.now();
+    this.#waitedMs = 0;
     try {
-      await this.warehouse.delivered();
-      beganMs = performance.now();
-      await this.#examiner.turn(moment);
+      await this.#awaitRows();
+      await this.examiner.turn(moment);
       [this.#checkedMs, this.#error] = [moment.nowMs, null];
     } catch (error) {
       this.#error = `It could not run: ${(error as Error).message}`;
     }
-    return Math.max(performance.now() - beganMs, this.#error ? FAILURE_COST_MS : 0);
+    return Math.max(performance.now() - beganMs - this.#waitedMs, this.#error ? FAILURE_COST_MS : 0);
+  }
+
+  async #awaitRows(): Promise<void> {
+    const beganMs = performance.now();
+    await this.warehouse.delivered(this.abandoned);
+    this.#waitedMs += performance.now() - beganMs;
   }
 
   get #finding(): Finding {
     const hindrance = this.#hindrance;
     if (hindrance) return { state: "pending", message: hindrance, offending: 0 };
-    const found = this.#examiner.finding(this.#moment);
+    const found = this.examiner.finding(this.#moment);
     // An outage of the sink must not silence an alarm.
     return this.#error && found.state !== "failing"
       ? { state: "error", message: this.#error, offending: 0 }

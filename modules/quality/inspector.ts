@@ -2,6 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import type { Check } from "../model/mod.ts";
 import type { Pace } from "./examiner.ts";
 import { type Inspected, Inspection } from "./inspection.ts";
+import { Liaison } from "./liaison.ts";
 import type { CheckResult } from "./result.ts";
 
 /** The share of the time that each pace takes, and what it may save up, so that a small warehouse is examined at once. */
@@ -21,22 +22,31 @@ export class Inspector {
   /** What each has cost lately. The cheapest goes next, so that a long sweep holds no other check back. */
   readonly #spentMs = new Map<Inspection, number>();
   readonly #creditMs = { overdue: Infinity, prompt: Infinity, routine: Infinity };
+  readonly #liaison: Liaison;
   #followed: unknown;
-  #running: Promise<void> | undefined;
+  #running: Promise<unknown> | undefined;
 
   constructor(
     checks: readonly Check[],
     private readonly warehouse: Inspected,
   ) {
-    this.#inspections = checks.map((check) => new Inspection(check, warehouse, this.#closed.signal));
+    const hindrance = (): string | null =>
+      warehouse.hindrance() ??
+      (warehouse.bulletin()?.leads === false ? "The leading process has not reported on it" : null);
+    this.#inspections = checks.map(
+      (check) => new Inspection(check, { ...warehouse, hindrance }, this.#closed.signal),
+    );
+    this.#liaison = new Liaison(this.#inspections, warehouse);
   }
 
   get results(): CheckResult[] {
-    return this.#inspections.map(({ result }) => result);
+    return this.#liaison.results;
   }
 
   start(): void {
-    if (this.#inspections.length > 0) this.#running ??= this.#run();
+    // A turn may wait long, and the group must hear of its results meanwhile.
+    const works = [() => this.tick(), () => this.#liaison.tick()];
+    if (this.#inspections.length > 0) this.#running ??= Promise.all(works.map((work) => this.#repeat(work)));
   }
 
   async tick(): Promise<void> {
@@ -75,8 +85,8 @@ export class Inspector {
     }
   }
 
-  async #run(): Promise<void> {
+  async #repeat(work: () => Promise<void>): Promise<void> {
     const { signal } = this.#closed;
-    while (await setTimeout(TICK_MS, true, { signal }).catch(() => false)) await this.tick();
+    while (await setTimeout(TICK_MS, true, { signal }).catch(() => false)) await work();
   }
 }

@@ -3,7 +3,7 @@ import type { Change } from "../rows/mod.ts";
 import { type Examiner, type Finding, type Moment, type Pace, paceAfter } from "./examiner.ts";
 import { Offenders, offends } from "./offenders.ts";
 import { PAGE_KEYS, type Piece, type Reader, Totals } from "./totals.ts";
-import { Touched } from "./touched.ts";
+import { Touched, type Touches } from "./touched.ts";
 
 /** The first sweep begins in a hurry only on small tables. On large ones that would hold up every query after a start. */
 const FIRST_LOOK = { turns: 2, rowsMax: 500_000 };
@@ -62,6 +62,18 @@ export class KeyExaminer implements Examiner {
     this.#touched.note(table, changes);
   }
 
+  handOver(): Touches | null {
+    const { touches } = this.#touched;
+    this.#touched = new Touched(this.check);
+    return touches;
+  }
+
+  takeOver(touches: Touches): void {
+    this.#touched.absorb(touches);
+    // Word of a change may come after the glance that its rows were counted for.
+    this.#glanced &&= { ...this.#glanced, version: "" };
+  }
+
   async turn(moment: Moment): Promise<void> {
     try {
       await (this.#glancePace(moment) ? this.#glanceOn(moment) : this.#sweepOn(moment));
@@ -114,6 +126,7 @@ export class KeyExaminer implements Examiner {
 
   async #endsWithPage({ pages }: Walk, moment: Moment): Promise<boolean> {
     const { done = false, value } = await pages.next();
+    if (value.length > 0) await this.reader.levelled();
     await this.#offenders.confirm(value, moment);
     return done;
   }

@@ -19,6 +19,8 @@ const JOINED_ROWS = 200_000;
 export interface Reader {
   readonly zone: Zone;
   query(plan: Plan): Promise<Row[]>;
+  /** In a group a row may be seen before a partner that was sent with it. Resolves once those of the rows seen so far are in. */
+  levelled(): Promise<void>;
   /** Absent if the sink cannot join. */
   readonly unmatched?: (pairing: Pairing) => Promise<Row[]>;
 }

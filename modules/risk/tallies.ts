@@ -1,8 +1,14 @@
 import type { Cube, Period, RiskList, RiskRule, Row } from "../model/mod.ts";
 import { shortRows } from "../query/mod.ts";
-import type { Change } from "../rows/mod.ts";
 import type { Warehouse } from "../runtime/mod.ts";
 import { figuresIn, figuresQuery, filtersOf, measuresOf } from "./lists.ts";
+import {
+  type SubjectColumn,
+  type Subjects,
+  type SubjectsNote,
+  subjectColumnOf,
+  subjectsIn,
+} from "./subjects.ts";
 import { type Count, Tally } from "./tally.ts";
 
 /** With nobody asking, changed subjects pile up, and the tally is dropped. */
@@ -18,6 +24,7 @@ interface Kept {
 /** One list's tallies: of the window that ends today, and of the other period that was last asked about. */
 export class Tallies {
   readonly #kept = new Map<"today" | "other", Kept>();
+  readonly #column: SubjectColumn;
   #watched: Warehouse["runner"] | null = null;
   #stopWatching = (): void => {};
 
@@ -25,10 +32,18 @@ export class Tallies {
     readonly list: RiskList,
     readonly cube: Cube,
     private readonly warehouse: Warehouse,
-  ) {}
+  ) {
+    this.#column = subjectColumnOf(list, cube);
+  }
 
   async figuresOf(subject: string, period: Period, { windowDays }: RiskRule): Promise<Row> {
     return (await this.#tallyOf(period, windowDays).of(subject)) ?? figuresIn(this.list);
+  }
+
+  /** Learns what a group's processes have written. With null, that may be anything. */
+  hear(notes: readonly SubjectsNote[] | null): void {
+    if (!notes) this.#touch(null);
+    for (const [name, subjects] of notes ?? []) if (name === this.#column.name) this.#touch(subjects);
   }
 
   #tallyOf(period: Period, windowDays: number): Tally {
@@ -54,19 +69,13 @@ export class Tallies {
     this.#stopWatching();
     this.#watched = runner;
     if (!runner) return;
-    this.#stopWatching = runner.onDelivered((tables) => {
-      for (const { table, changes } of tables) if (table.name === this.cube.table.name) this.#touch(changes);
-    });
+    this.#stopWatching = runner.onDelivered((tables) => this.#touch(subjectsIn(tables, this.#column)));
   }
 
-  #touch(changes: readonly Change[]): void {
-    const column = this.cube.dimensions[this.list.subject] as string;
-    const images = changes.flatMap(({ before, after }) => [before, after]);
-    const subjects = new Set(images.map((row) => (row ? row[column] : null)));
+  #touch(subjects: Subjects): void {
     for (const [slot, { tally }] of this.#kept) {
-      // A row's earlier image lacks what lookups add, so it could be anybody's.
-      if (subjects.has(undefined) || tally.changedCount > CHANGED_MAX) this.#kept.delete(slot);
-      else for (const subject of subjects) if (subject !== null) tally.touch(String(subject));
+      if (!subjects || tally.changedCount > CHANGED_MAX) this.#kept.delete(slot);
+      else for (const subject of subjects) tally.touch(subject);
     }
   }
 

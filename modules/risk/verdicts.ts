@@ -20,6 +20,7 @@ import {
   ownDimensions,
 } from "./lists.ts";
 import type { Entry, Rulings } from "./rulings.ts";
+import { SUBJECTS, type SubjectsNote } from "./subjects.ts";
 import { Tallies } from "./tallies.ts";
 
 const DETAIL_ROWS = 100;
@@ -51,7 +52,7 @@ export class Verdicts {
   constructor(
     private readonly risk: Risk,
     private readonly rulings: Rulings,
-    warehouse: Warehouse,
+    private readonly warehouse: Warehouse,
   ) {
     const { cubes } = warehouse.parts.model;
     this.#tallies = listsAbout(risk).map((list) => new Tallies(list, cubeOf(list, cubes) as Cube, warehouse));
@@ -63,6 +64,7 @@ export class Verdicts {
       this.rulings.rules(),
       this.rulings.entry("blacklist", subject),
       this.rulings.entry("cleared", subject),
+      this.#hearOthers(),
     ]);
     const gather = async (tallies: Tallies): Promise<Evidence> => {
       const { list, cube } = tallies;
@@ -90,5 +92,12 @@ export class Verdicts {
       cleared,
       evidence,
     };
+  }
+
+  async #hearOthers(): Promise<void> {
+    const { bulletin } = this.warehouse;
+    if (!bulletin) return;
+    const notes = await bulletin.read<SubjectsNote>(SUBJECTS);
+    for (const tallies of this.#tallies) tallies.hear(notes);
   }
 }

@@ -5,6 +5,7 @@ import type { SourceTableSpec } from "../model/mod.ts";
 import type { BatchMark, Sink } from "../olap/mod.ts";
 import { Horizons, type Reader, readerOf } from "../retention/mod.ts";
 import type { State, StateStore } from "../state/mod.ts";
+import type { Bulletin } from "./bulletin.ts";
 import { Checkpoints, checkpointIn } from "./checkpoints.ts";
 import { DEAD_LETTERS } from "./dead-letters.ts";
 import { BYTES_IN_FLIGHT_MAX, type Destination } from "./deliveries.ts";
@@ -53,6 +54,7 @@ export interface Engine {
   readonly runner: Pick<Runner, keyof Runner>;
   readonly expiry: Pick<Expiry, "isDone">;
   readonly reader: Reader;
+  readonly bulletin?: Bulletin;
   readonly unfinished: readonly BatchMark[];
   /** Where the tables began to read the log, in the partitions that retention had shortened by then. */
   readonly beginnings: Position;

@@ -67,6 +67,11 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
     return this.parts.startShared !== undefined;
   }
 
+  /** Only a group has one. */
+  get bulletin(): Engine["bulletin"] {
+    return this.#engine.bulletin;
+  }
+
   get isRunning(): boolean {
     return this.#running;
   }

@@ -1,8 +1,9 @@
+import { redisNotes } from "./redis-notes.ts";
 import { RedisServer } from "./redis-server.ts";
 import { type RedisOptions, RedisStore } from "./redis-store.ts";
-import type { ShardedStore, StateStore } from "./store.ts";
+import type { Notes, ShardedStore, StateStore } from "./store.ts";
 
-/** A hash for each shard, and one for the board. */
+/** A hash for each shard, one for the board and one for the notes. */
 export class RedisShards implements ShardedStore {
   private constructor(
     private readonly server: RedisServer,
@@ -12,6 +13,10 @@ export class RedisShards implements ShardedStore {
 
   static async open(options: RedisOptions, count: number): Promise<RedisShards> {
     return new RedisShards(await RedisServer.open(options), options.key, count);
+  }
+
+  get notes(): Notes {
+    return redisNotes(this.server, `${this.key}:notes`);
   }
 
   claim(shard: number, epoch: number): Promise<StateStore> {
@@ -31,7 +36,7 @@ export class RedisShards implements ShardedStore {
   }
 
   async drop(): Promise<void> {
-    const parts = ["board", ...Array(this.count).keys()];
+    const parts = ["board", "notes", ...Array(this.count).keys()];
     await this.server.persist(() => this.server.redis.unlink(parts.map((part) => `${this.key}:${part}`)));
   }
 

@@ -34,8 +34,25 @@ export interface StateStore {
   close(): Promise<void>;
 }
 
+/** A place among the notes. The id differs once the store has lost them. */
+export interface NoteCursor {
+  readonly id: string;
+  readonly number: number;
+}
+
+/** The latest few MiB of what a group's processes have told each other. Calls throw `Unavailable`. */
+export interface Notes {
+  append(texts: readonly string[]): Promise<void>;
+  /** `texts` is null unless it would be all that came after the cursor. */
+  after(cursor: NoteCursor | null): Promise<{ cursor: NoteCursor; texts: string[] | null }>;
+  /** One text, which stands until the next. */
+  pin(text: string): Promise<void>;
+  pinned(): Promise<string | null>;
+}
+
 /** The stores of one generation's shards, and a board on which they say how far they are. Any number of processes may have it open. */
 export interface ShardedStore {
+  readonly notes: Notes;
   /** From now on the stores of earlier epochs throw `Fenced`. So does this, if there is a later one. */
   claim(shard: number, epoch: number): Promise<StateStore>;
   /** Puts these texts on the board by name, and gives all that it has. It may lose any. Throws `Unavailable`. */

@@ -36,6 +36,7 @@ export class MysqlControl implements SharedControl {
   /** Changes take turns in the database anyway, and would hold a connection each while they wait. */
   readonly #inTurn = pLimit(1);
   #follower: (changes: readonly Stored[]) => void = () => {};
+  isClosed = false;
   #timer: ReturnType<typeof setInterval> | undefined;
 
   private constructor(
@@ -56,7 +57,7 @@ export class MysqlControl implements SharedControl {
       server: "Control database",
       setting: "FRESHET_CONTROL_URL",
       address: `${address.host}:${address.port}`,
-      diagnose,
+      diagnose: (error) => (control?.isClosed ? null : diagnose(error)),
       ping: async () => control?.store.version(),
     });
     return link.connect(async () => {
@@ -128,6 +129,7 @@ export class MysqlControl implements SharedControl {
   }
 
   async close(): Promise<void> {
+    this.isClosed = true;
     clearInterval(this.#timer);
     this.database.close();
   }

@@ -11,6 +11,7 @@ import { quote } from "../../sql/dialect.ts";
 import type { TextResult } from "../../sql/user-sql.ts";
 import { CATALOG, LABELS, literal, qualified } from "../layout.ts";
 import type { Database, Statement, Write } from "../protocol.ts";
+import { attach } from "./attach.ts";
 import { Recent, withClause } from "./recent.ts";
 import { pagesOf, startQuery } from "./select.ts";
 import { Tables } from "./tables.ts";
@@ -75,7 +76,7 @@ export class LocalDatabase implements Database {
     });
     const onFile = await instance.connect();
     const options = `STORAGE_VERSION 'v2.0.0', ROW_GROUP_SIZE ${ROW_GROUP_ROWS}`;
-    await onFile.run(`ATTACH ${literal(path)} AS ${CATALOG} (${options}); USE ${CATALOG}`);
+    await attach(onFile, `ATTACH ${literal(path)} AS ${CATALOG} (${options}); USE ${CATALOG}`, path);
     // A second wall behind the check of users' SQL. The attached file and the folder for spills stay in reach.
     await onFile.run(
       "SET enable_external_access = false; SET allowed_configs = ['TimeZone']; SET lock_configuration = true",

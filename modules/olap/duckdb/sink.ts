@@ -16,13 +16,14 @@ import {
 import { blockMaker, bytesIn } from "./blocks.ts";
 import { DuckDbDialect } from "./dialect.ts";
 import { Labels } from "./labels.ts";
-import { bytesSql, LABELS, LAST_BATCH, literal } from "./layout.ts";
+import { bytesSql, LABELS, LAST_BATCH } from "./layout.ts";
 import { type Block, OUT_OF_MEMORY, type Statement } from "./protocol.ts";
 import { type Remote, remoteDatabase } from "./remote.ts";
 import { Builder, type BuilderOptions } from "./rollups/builder.ts";
 import type { Choice } from "./rollups/choice.ts";
 import { Rollups, stillHolds } from "./rollups/rollups.ts";
 import { Inspection } from "./sql/inspection.ts";
+import { Rehearsal } from "./sql/rehearsal.ts";
 import { userStatement } from "./sql/statement.ts";
 
 export interface DuckDbOptions extends BuilderOptions {
@@ -36,6 +37,7 @@ const ROLLUP_ATTEMPTS_MAX = 2;
 /** A mark as the file has it. If it is not `watched`, its writes left the rollups as they were. */
 type StoredMark = BatchMark & { readonly watched?: boolean };
 
+const TOO_DEEP = /Maximum tree depth|Max expression depth/;
 /** The errors that a statement brings on itself. */
 const MISTAKES =
   /^DuckDB: (?:[^:]*: )?((Binder|Catalog|Parser|Conversion|Invalid Input|Out of Range|Not implemented|Syntax) Error: .*)/s;
@@ -44,6 +46,7 @@ const MISTAKES =
 export class DuckDbSink implements Sink {
   readonly writesInFlightMax = 100;
   readonly #blockMakers = new WeakMap<TableSchema, ReturnType<typeof blockMaker>>();
+  readonly #rehearsal = new Rehearsal();
   #sent: Promise<unknown> = Promise.resolve();
   #written: Promise<void> = Promise.resolve();
   #lastTicket = 0;
@@ -157,9 +160,9 @@ export class DuckDbSink implements Sink {
       });
       return result ?? tooLargeSql();
     };
-    const parsing = `SELECT json_serialize_sql(${literal(sql)}, skip_null := true, skip_empty := true)`;
-    const { rows } = await run({ sql: parsing, parameters: [], tables: [] });
-    const statement = userStatement(request, new Inspection(String(rows[0]?.[0]), tables));
+    const inspection = new Inspection(await this.#rehearsal.parse(sql, signal), tables);
+    const statement = userStatement(request, inspection);
+    await this.#rehearsal.plan(statement, inspection.read, signal);
     return sqlAnswer(await run(statement), statement.tables, zone);
   }
 
@@ -188,6 +191,7 @@ export class DuckDbSink implements Sink {
 
   close(): Promise<void> {
     this.#builder?.stop();
+    this.#rehearsal.close();
     return this.remote("close", []);
   }
 
@@ -246,6 +250,9 @@ export class DuckDbSink implements Sink {
       return await work(ticket);
     } catch (error) {
       signal?.throwIfAborted();
+      // Each filter on a label or on another query is a join.
+      if (TOO_DEEP.test(String(error)))
+        throw new QueryError("invalid_query", "The query is too complex for DuckDB: use fewer filters");
       if (!OUT_OF_MEMORY.test(String(error))) throw error;
       throw new QueryError(
         "result_too_large",

@@ -13,8 +13,8 @@ const FIRST_RECEIPT_ID = 1_000_000;
  * from anywhere in the history, so that a kill near its end finds the facts before them under repair.
  * The last batch is dimensions too: nothing comes after it that could make up for a forgotten repair.
  */
-export function randomLoad(random, dialect, roundCount) {
-  const shop = randomShop(random, dialect, SCALE);
+export function randomLoad(random, dialect, roundCount, scale = SCALE) {
+  const shop = randomShop(random, dialect, scale);
   const sent = withRepeats(random, random.shuffle(shop.parcels, 2000), 0.05);
   const facts = sent.filter((parcel) => !parcel.isDimension);
   const dimensions = random.shuffle(sent.filter((parcel) => parcel.isDimension));

@@ -10,7 +10,8 @@ type Reading = readonly [
   kind: typeof Gauge | typeof Counter,
   name: string,
   help: string,
-  value: number | Record<string, number>,
+  /** Left out where the part is not in use. */
+  value: number | Record<string, number> | undefined,
   label?: string,
 ];
 
@@ -38,6 +39,7 @@ export class Metrics {
   async scrape(context: Context): Promise<Response> {
     const registry = Registry.merge([this.#requests]);
     for (const [Kind, name, help, value, label = ""] of await this.#readings()) {
+      if (value === undefined) continue;
       const metric = new Kind({ name, help, labelNames: label ? [label] : [], registers: [registry] });
       if (typeof value === "number") metric.inc(value);
       else for (const [labelled, count] of Object.entries(value)) metric.labels(labelled).inc(count);
@@ -54,8 +56,14 @@ export class Metrics {
     const written = Object.entries(status.tables).map(([table, { rows_written }]) => [table, rows_written]);
     const byCheck = (figureOf: (check: CheckResult) => number): Record<string, number> =>
       Object.fromEntries((status.checks ?? []).map((check) => [check.name, figureOf(check)]));
+    const routes = Object.entries(status.routes ?? {}).map(([table, { state }]) => [
+      table,
+      Number(state === "stopped"),
+    ]);
+    const { disk, group, mysql, rebuild } = status;
     const { user, system } = process.cpuUsage();
     return [
+      [Gauge, "freshet_ready", "1 once records can be sent and queried", Number(status.ready)],
       [Gauge, "freshet_lag_seconds", "Age of the oldest record not yet queryable", status.lag_seconds],
       [Gauge, "freshet_lag_records", "Records acknowledged and not yet queryable", status.lag_records],
       [Gauge, "freshet_watermark_seconds", "Newest event time", Object.fromEntries(watermarks), "source"],
@@ -107,6 +115,17 @@ export class Metrics {
         byCheck(({ state, offending }) => (state === "failing" ? offending : 0)),
         "check",
       ],
+      [Gauge, "freshet_disk_size_bytes", "Of the data folder's disk", disk?.size_bytes],
+      [Gauge, "freshet_disk_free_bytes", "Free on the data folder's disk", disk?.free_bytes],
+      [Gauge, "freshet_route_stopped", "1 while a route is stopped", Object.fromEntries(routes), "table"],
+      [
+        Gauge,
+        "freshet_rebuild_stuck",
+        "1 while a rebuild has failed, or waits to be asked for",
+        Number(rebuild?.state === "needed" || rebuild?.state === "failed"),
+      ],
+      [Gauge, "freshet_mysql_behind_bytes", "Binlog not yet in the log", mysql?.behind_bytes ?? undefined],
+      [Gauge, "freshet_group_processes", "Processes in the group", group?.processes],
       [Counter, "freshet_batches_total", "Batches written to the sink", status.batches],
       [Counter, "freshet_received_total", "Events and rows received, repeats too", status.received, "origin"],
       [
@@ -131,6 +150,7 @@ export class Metrics {
         status.other_databases,
         "database",
       ],
+      [Gauge, "process_start_time_seconds", "When the process began", performance.timeOrigin / 1000],
       [Gauge, "process_resident_memory_bytes", "Resident memory", process.memoryUsage.rss()],
       [Counter, "process_cpu_seconds_total", "User and system CPU time", (user + system) / 1e6],
     ];

@@ -27,6 +27,8 @@ const STATUS = z.looseObject({
   tables: z.record(z.string(), z.object({ rows_written: z.number(), written_at: z.string().nullable() })),
   checks: z.array(CHECK_RESULT).optional(),
   disk: z.object({ size_bytes: z.number(), free_bytes: z.number(), reserve_bytes: z.number() }).optional(),
+  routes: z.record(z.string(), z.looseObject({ state: z.string() })).optional(),
+  mysql: z.looseObject({ behind_bytes: z.number().nullable() }).optional(),
   outdated: z.boolean().optional(),
   rebuild: rebuildSchema.optional(),
   group: z

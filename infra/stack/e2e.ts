@@ -4,6 +4,7 @@ import { composeAnswers, composeCommand, freePorts, newSecrets, UP } from "./com
 import { composeReader } from "./compose-reader.ts";
 import { CHECKOUT_ID, ownGroup, ROOT, removeGroup } from "./local.ts";
 import { nginxPackage } from "./nginx.ts";
+import { prometheusPackage } from "./prometheus.ts";
 import { runVisibly } from "./run.ts";
 import { SERVERS } from "./servers/mod.ts";
 
@@ -22,7 +23,9 @@ export async function runE2e(paths: string[], way?: Way): Promise<void> {
 async function installEverything(): Promise<void> {
   const available = Object.values(SERVERS).filter(({ unavailable }) => !unavailable);
   const results = await Promise.allSettled([
-    ...[composeReader, nginxPackage, ...available.map((server) => server.package)].map(installed),
+    ...[composeReader, nginxPackage, prometheusPackage, ...available.map((server) => server.package)].map(
+      installed,
+    ),
     chromiumProgram(),
   ]);
   const failures = results.flatMap((result) => (result.status === "rejected" ? result.reason.message : []));

@@ -105,6 +105,19 @@ test("grace does not run while a collector owes rows, nor on rows that have chan
   expect(other.inspection.result.state).toBe("suspect");
 });
 
+test("in a group, a row whose partner is still in another shard is no offender", async () => {
+  await using erp = await openWarehouse({}, example);
+  await erp.send("erp", [insert("item", item(1, 1)), insert("item", item(2, 2))]);
+  const check = watch(erp, "items_have_invoices");
+  const inGroup = {
+    ...check.inspected,
+    bulletin: () => ({ leads: true }),
+    delivered: async () => check.queries > 0 && erp.send("erp", [insert("invoice", invoice(1))]),
+  };
+  const result = await Inspection.once(check.inspection.check, inGroup, new AbortController().signal);
+  expect(result.examples).toEqual([{ key: "2", rows: 1 }]);
+});
+
 test("a gap between totals fails once it has stood still", async () => {
   await using erp = await openWarehouse({}, example);
   const check = watch(erp, "invoices_match_items");

@@ -126,25 +126,15 @@ test.concurrent("the leader's glance finds what any process wrote, and all show 
   expect([await leader.bulletin.read("large"), await leader.bulletin.read("large")]).toEqual([null, []]);
 });
 
-test.concurrent("rows that were sent together raise no alarm on their way, and a fault shows on every process", async () => {
+test.concurrent("a fault shows on every process, and any of them can look for it", async () => {
   await using pair = await openPair(example);
   for (const { freshet } of pair.members)
     for (const extension of freshet.extensions) await extension.start?.();
-  const [one, two] = pair.members;
-  const sale = (id) => [
-    insert("item", { id, invoice_id: id, added: NOON }),
-    insert("invoice", { id, issued: NOON }),
-  ];
-  await two.send("erp", [...sale(0), insert("item", { id: 9999, invoice_id: 9999, added: NOON })]);
-  let isSending = true;
-  const sending = (async () => {
-    for (let id = 1; isSending && id < 500; id++) await one.post("/v1/ingest/erp", JSON.stringify(sale(id)));
-  })();
-  const now = await checkNow(two).finally(() => (isSending = false));
-  await sending;
-  expect(now.items_have_invoices).toMatchObject({ state: "failing", examples: [{ key: "9999" }] });
+  const [leader, follower] = pair.members;
+  await leader.send("erp", [insert("item", { id: 1, invoice_id: 9, added: NOON })]);
+  const found = { examples: [{ key: "9" }] };
+  expect((await checkNow(follower)).items_have_invoices).toMatchObject({ state: "failing", ...found });
   const shown = async (member) => byName((await member.get("/v1/status")).checks).items_have_invoices;
-  await eventually(async () => (await shown(two)).state !== "pending");
-  for (const member of pair.members)
-    expect(await shown(member)).toMatchObject({ examples: [{ key: "9999" }] });
+  await eventually(async () => (await shown(follower)).state !== "pending");
+  for (const member of pair.members) expect(await shown(member)).toMatchObject(found);
 });

@@ -71,7 +71,7 @@ export async function openShared(
   { count, source }: { count: number; source: string | null },
 ): Promise<Storage> {
   const { generation, links } = place;
-  const choices = control.shelf<string>("choices");
+  const choices = control.shelf<string>("choices", { outlastsOutage: true });
   const { RedisShards } = await loadRedisShards();
   await using opened = new AsyncDisposableStack();
   const redis = { url: settings.redisUrl ?? "", key: redisKeyOf(settings, place), links };

@@ -4,7 +4,7 @@ import type { Shelf } from "./control.ts";
 type Essentials<T> = Pick<Shelf<T>, "get" | "all" | "update" | "watch"> & { ageMs(): number };
 
 export function shelfOf<T>({ ageMs, ...essentials }: Essentials<T>): Shelf<T> {
-  const { update } = essentials;
+  const { get, update } = essentials;
   return {
     ...essentials,
     get ageMs() {
@@ -12,8 +12,8 @@ export function shelfOf<T>({ ageMs, ...essentials }: Essentials<T>): Shelf<T> {
     },
     put: async (name, value, signature) => void (await update(name, () => value, signature)),
     remove: async (name, signature) => void (await update(name, () => null, signature)),
-    putIfAbsent: (name, value) =>
-      update(name, (present) => (present === null ? value : undefined)) as Promise<T>,
+    putIfAbsent: async (name, value) =>
+      (await get(name)) ?? ((await update(name, (present) => (present === null ? value : undefined))) as T),
   };
 }
 

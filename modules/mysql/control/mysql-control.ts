@@ -15,14 +15,13 @@ import {
 import { type Link, type Links, reasonOf, Unavailable } from "../../links/mod.ts";
 import type { Address } from "../server/address.ts";
 import { Database, errnoOf, isDown } from "../server/database.ts";
+import { ADOPTED, adopt } from "./adoption.ts";
 import { Mirror } from "./mirror.ts";
 import { setUp } from "./set-up.ts";
-import { PATIENCE_MS, Store, Vanished } from "./store.ts";
-import { keyOf, tablesIn } from "./tables.ts";
+import { Store, Vanished } from "./store.ts";
+import { tablesIn } from "./tables.ts";
 
 const LOOK_EVERY_MS = 800;
-/** By data folder: the last line of its audit trail that has been taken. */
-const ADOPTED = "adopted lines";
 
 export interface MysqlControlOptions {
   readonly address: Address;
@@ -36,6 +35,7 @@ export class MysqlControl implements SharedControl {
   /** Changes take turns in the database anyway, and would hold a connection each while they wait. */
   readonly #inTurn = pLimit(1);
   #follower: (changes: readonly Stored[]) => void = () => {};
+  /** Calls that a close cuts short say nothing of the server. */
   isClosed = false;
   #timer: ReturnType<typeof setInterval> | undefined;
 
@@ -101,26 +101,8 @@ export class MysqlControl implements SharedControl {
     return this.link.attempt(() => this.store.audit(search));
   }
 
-  async adopt({ folderId, entries, linesAfter }: Belongings): Promise<void> {
-    const mark = { kind: ADOPTED, name: folderId };
-    const unknown = entries.filter(({ kind, name }) => !this.#mirror.valuesOf(kind).has(name));
-    const unseen = await linesAfter(Number(this.#mirror.valuesOf(ADOPTED).get(folderId) ?? 0));
-    if (unknown.length + unseen.length === 0) return;
-    await this.link.connect(async () => {
-      await this.store.write(async (lookUp) => {
-        // Another process may be bringing the same, from a copy of the folder.
-        const had = new Map(
-          (await lookUp([mark, ...unknown])).map((its) => [keyOf(its.kind, its.name), its.value]),
-        );
-        const lines = unseen.filter(({ id }) => id > Number(had.get(keyOf(ADOPTED, folderId)) ?? 0));
-        const marks = lines.slice(-1).map(({ id }) => ({ ...mark, value: id }));
-        return {
-          entries: [...unknown.filter(({ kind, name }) => !had.has(keyOf(kind, name))), ...marks],
-          lines,
-        };
-      }, PATIENCE_MS.bulk);
-      await this.#mirror.catchUp();
-    });
+  adopt(belongings: Belongings): Promise<void> {
+    return this.link.connect(() => adopt(belongings, this.store, this.#mirror));
   }
 
   follow(listener: (changes: readonly Stored[]) => void): void {

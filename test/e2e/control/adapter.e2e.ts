@@ -92,6 +92,7 @@ describe.concurrent.each(mysqlFlavors())("%s", (flavor) => {
     await eventually(relay.isSilent);
     expect(await other.shelf("rules").update("a", (value) => value + 10)).toBe(11);
     expect(await stalled.shelf("rules", { outlastsOutage: true }).get("a")).toBe(1);
+    expect(await stalled.shelf("rules", { outlastsOutage: true }).putIfAbsent("a", 3)).toBe(1);
     expect((await links.health())[0].outage.message).toMatch(/FRESHET_CONTROL_URL.*No answer/);
     relay.cut();
     expect(await lost).toBeInstanceOf(Unavailable);

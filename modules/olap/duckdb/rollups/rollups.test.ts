@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { randomFrom, times } from "../../../../test/exactness/random.ts";
 import { scratchFolder } from "../../../../test/support/warehouse.ts";
 import { DAY_MS, Zone } from "../../../calendar/mod.ts";
@@ -112,4 +113,16 @@ test("a query counts a row once, though a write that overtakes it moves the row 
     await sink.write(mark(3 + day), change(before, { ...before, time: null }));
     expect(await Promise.all(answers)).toEqual(times(5, () => [[73]]));
   }
+});
+
+test("a day that changes while it is being rolled up is rolled up again", async () => {
+  using folder = scratchFolder();
+  await using sink = await open(folder);
+  const oneEachDay = (name) =>
+    inserts(times(10, (day) => thing(`${name} ${day}`, { number: 1, time: day * DAY_MS })));
+  await sink.write(mark(1), oneEachDay("first"));
+  while (!(await sink.translate(summed)).sql.includes("rollup")) await setTimeout(1);
+  await sink.write(mark(2), oneEachDay("second"));
+  await sink.rolledUp();
+  expect(await sumAndHours(sink)).toEqual([20, 240]);
 });

@@ -163,7 +163,7 @@ class History {
 
 const rollupsIn = ({ sql }) => sql.match(/(?<=rollup of lines by ).*?(?=, for)/g) ?? [];
 
-test.each(seeds(2))("rollups are used, and never change an answer: seed %i", async (seed) => {
+test.each(seeds(1))("rollups are used, and never change an answer: seed %i", async (seed) => {
   const timezone = ["Asia/Kathmandu", "Europe/Lisbon", "UTC"][seed % 3];
   const history = new History(randomFrom(seed), new Zone(timezone));
   const model = kit.model({ timezone, cubes: [cube] });

@@ -15,8 +15,8 @@ import { Pace } from "./pace.ts";
 import type { RolledTable } from "./rolled-table.ts";
 import type { Rollups } from "./rollups.ts";
 
-/** A smaller day is read about as quickly as its rollup. */
-const DAY_ROWS_MIN = 20_000;
+/** Even a small day gains by a rollup: a query that reads no rows need not wait for the recent ones to be laid over them. */
+const DAY_ROWS_MIN = 2000;
 /** This many parts of different values are merged, so that a value is read once and not once a day. */
 const PARTS_TO_MERGE = 3;
 
@@ -143,7 +143,12 @@ export class Builder {
     if (hours === 0) return;
     const fromMs = rollups.zone.startOf(day);
     const piece = { day, fromMs, toMs: fromMs + hours * HOUR_MS, part: ++this.#lastPart, rows: 0 };
-    const rows = await remote("fill", [coverage.name, pieceSql(coverage.rollup, piece)]);
+    const rows = await remote("fill", [coverage.name, pieceSql(coverage.rollup, piece)]).catch((error) => {
+      // So that the other days get their turn.
+      coverage.touch(day, hours - 1, rollups.round);
+      coverage.waitLonger(day);
+      throw error;
+    });
     if (hours < 24) coverage.isWanted = false;
     if (coverage.quietHours(day, rollups.round) >= hours && table.canRollUp(day))
       coverage.add({ ...piece, rows });

@@ -18,6 +18,8 @@ import type { Coverage } from "./coverage.ts";
 import { HOUR_MS, isWholeDay, type Piece, rowsSql, totalColumn } from "./layout.ts";
 import type { RolledTable } from "./rolled-table.ts";
 
+/** Each row that is read is tested against every gap between the runs. */
+const RUNS_MAX = 8;
 /** Until a table is surveyed, the rollup with the most days is taken. */
 const UNCOUNTED_DAY_ROWS = 1e9;
 
@@ -49,9 +51,8 @@ export function choose(plan: Plan, { coverages, rowsByDay }: RolledTable, zone: 
   const candidates = coverages.flatMap((coverage) => {
     const fit = fitOf(coverage.rollup, { ...plan, where }, zone, isOneDay);
     if (fit === "none") return [];
-    const pieces = [...coverage.pieces.values()]
-      .filter((piece) => isAsked(piece) && (fit === "all" || isWholeDay(piece)))
-      .sort((a, b) => a.day - b.day);
+    const isUsable = (piece: Piece): boolean => isAsked(piece) && (fit === "all" || isWholeDay(piece));
+    const pieces = longestRuns([...coverage.pieces.values()].filter(isUsable));
     return { coverage, fit, pieces, spared: rowsSpared(pieces, rowsByDay) };
   });
   const [best] = candidates.toSorted((a, b) => b.spared - a.spared);
@@ -72,6 +73,19 @@ export function choose(plan: Plan, { coverages, rowsByDay }: RolledTable, zone: 
     totals: holdsTotals(rollup, plan) ? plan.totals.map(totalColumn) : null,
     rest: rest.length > 0 ? or(...rest) : null,
   };
+}
+
+/** The pieces of the longest stretches that have no gap, in order. */
+function longestRuns(pieces: readonly Piece[]): Piece[] {
+  const byDay = (a: Piece, b: Piece): number => a.day - b.day;
+  const runs: Piece[][] = [];
+  for (const piece of pieces.toSorted(byDay)) {
+    const run = runs.at(-1);
+    if (run?.at(-1)?.toMs === piece.fromMs) run.push(piece);
+    else runs.push([piece]);
+  }
+  runs.sort((a, b) => b.length - a.length);
+  return runs.slice(0, RUNS_MAX).flat().sort(byDay);
 }
 
 function rowsSpared(pieces: readonly Piece[], rowsByDay: ReadonlyMap<number, number>): number {

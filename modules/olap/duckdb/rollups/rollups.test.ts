@@ -126,3 +126,11 @@ test("a day that changes while it is being rolled up is rolled up again", async 
   await sink.rolledUp();
   expect(await sumAndHours(sink)).toEqual([20, 240]);
 });
+
+test("of many scattered days, only a few come from a rollup", async () => {
+  using folder = scratchFolder();
+  await using sink = await open(folder);
+  await sink.write(mark(1), inserts(times(10, (at) => thing(at, { number: 1, time: 2 * at * DAY_MS }))));
+  await sink.rolledUp();
+  expect(await sumAndHours(sink)).toEqual([10, 8 * 24]);
+});

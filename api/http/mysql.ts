@@ -37,16 +37,17 @@ const VERIFY = endpoint({
 const SILENCE_MS_MAX = 20_000;
 
 interface MysqlParts {
-  readonly collector: Collector;
+  readonly running: () => Collector;
   readonly verify: Verify;
   /** A command that has opened the folder for itself has no collector running yet. */
   start(): Promise<void>;
 }
 
-export function mysqlRoutes({ collector, verify, start }: MysqlParts): Hono {
+export function mysqlRoutes({ running, verify, start }: MysqlParts): Hono {
   return new Hono()
     .use("/v1/mysql/*", (_context, next) => start().then(next))
     .post("/v1/mysql/snapshot", SNAPSHOT, async (context) => {
+      const collector = running();
       const tables = chosen(context, await collector.tables(), "that Freshet reads from the database", [
         "wait",
       ]);
@@ -56,6 +57,7 @@ export function mysqlRoutes({ collector, verify, start }: MysqlParts): Hono {
       return patiently(context, (signal) => collector.catchUp(tables, signal).then(() => ({ tables })));
     })
     .post("/v1/mysql/verify", VERIFY, (context) => {
+      const collector = running();
       const known = new Set(collector.outlet.declared.map(({ spec }) => spec.name));
       const tables = chosen(context, [...known], "in the model", []);
       return patiently(context, (signal) => verify(collector, tables, signal));

@@ -19,6 +19,9 @@ export interface Group {
   shardLog(generation: string, count: number, source: string | null): Promise<ShardedLog>;
 }
 
+/** One process does what must be done once. For a moment, two may think that they are that one. */
+export const leads = ({ seat }: Group): boolean => seat.shards.includes(0);
+
 /** Why a process with these settings can be in no group. Null if it is in one. */
 export function obstacleIn({ kafka, redisUrl, sink, controlUrl }: Settings): string | null {
   const obstacles = [

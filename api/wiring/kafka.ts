@@ -23,6 +23,7 @@ export async function openKafka(
     tables,
     links,
     sharing,
+    unordered: model.sources.flatMap(({ name, kind }) => (kind === "events" ? name : [])),
     instanceId: folder.id,
   });
   try {

@@ -3,8 +3,9 @@ import { type Destination, loadMysql } from "../../modules/mysql/mod.ts";
 import { SetupError } from "../errors.ts";
 import { mysqlRoutes } from "../http/mysql.ts";
 import type { OpenExtension } from "./extension.ts";
+import { leads } from "./group.ts";
 
-export const openMysql: OpenExtension = async ({ settings, warehouse, control, logId }) => {
+export const openMysql: OpenExtension = async ({ settings, warehouse, control, logId, group }) => {
   if (!settings.mysql) return null;
   const { address } = settings.mysql;
   const source = sourceIn(warehouse.parts.model, settings.mysql.source);
@@ -23,15 +24,19 @@ export const openMysql: OpenExtension = async ({ settings, warehouse, control, l
     ignoredTables: async () =>
       [...(await routes.all())].flatMap(([table, { kind }]) => (kind === "ignore" ? table : [])),
   };
-  const { Collector, verify } = await loadMysql();
-  const collector = new Collector({ address, destination, control, logId, links: warehouse.parts.links });
+  const { Collector, Relay, verify } = await loadMysql();
+  const options = { address, destination, control, logId, links: warehouse.parts.links };
+  const collector = group
+    ? new Relay(options, { leads: () => leads(group), leader: () => group.seat.owners[0] ?? "" })
+    : new Collector(options);
+  const running = () => (collector instanceof Relay ? collector.collector : collector);
   const start = async (): Promise<void> => {
     const chosen = warehouse.pipeline.routes.chosen[source.name];
     requireOnly(address.database, settings.databases.length > 0 || !chosen ? settings.databases : [chosen]);
     await collector.start();
   };
   return {
-    routes: mysqlRoutes({ collector, verify, start }),
+    routes: mysqlRoutes({ running, verify, start }),
     status: async () => ({ mysql: await collector.status() }),
     arrears: () =>
       collector.arrears().map(({ table, ...rest }) => ({ origin: `${source.name}/${table}`, ...rest })),

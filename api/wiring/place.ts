@@ -51,6 +51,18 @@ export async function openSink({ sink, namespace }: Settings, { folder, ...place
   }
 }
 
+export async function openPlace(settings: Settings, place: Place): Promise<Storage> {
+  // After a crash each may have a log of its own to replay.
+  const [store, sink] = [openStore(settings, place), openSink(settings, place)];
+  try {
+    const opened = await Promise.all([store, sink]);
+    return { store: opened[0], sink: opened[1] };
+  } catch (error) {
+    await Promise.allSettled([store, sink].map(async (part) => (await part).close()));
+    throw error;
+  }
+}
+
 /** For embedded parts that are open. The state goes first, as it must not be ahead of the tables. */
 export async function copyPlace({ store, sink }: Storage, folder: string): Promise<void> {
   await mkdir(folder, { recursive: true });

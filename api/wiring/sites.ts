@@ -4,7 +4,7 @@ import type { Member, Sites } from "../../modules/rebuild/mod.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { DataFolder } from "./data-folder.ts";
 import { type Group, openShared } from "./group.ts";
-import { freePlace, openSink, openStore, type Place } from "./place.ts";
+import { freePlace, openPlace, type Place } from "./place.ts";
 
 export interface SiteParts {
   readonly logId: string;
@@ -33,15 +33,7 @@ export function sitesOf(settings: Settings, { folder, logId, zone, links, group 
       const where = await locate(member);
       const count = member.recipe.shards;
       if (count && group) return openShared(...where, group, { count, source: null });
-      // After a crash each may have a log of its own to replay.
-      const [store, sink] = [openStore(...where), openSink(...where)];
-      try {
-        const opened = await Promise.all([store, sink]);
-        return { store: opened[0], sink: opened[1] };
-      } catch (error) {
-        await Promise.allSettled([store, sink].map(async (part) => (await part).close()));
-        throw error;
-      }
+      return openPlace(...where);
     },
     async free(member) {
       await freePlace(...(await locate(member)));

@@ -8,7 +8,7 @@ import { type Marks, marksOf, type Standing, standingOf } from "./standing.ts";
 export class Board {
   readonly standings = new Map<number, Standing>();
   /** Of the whole group. */
-  marks: Marks = { passed: {}, parcelsEnd: {}, settled: {}, saved: {} };
+  marks: Marks = { beginnings: {}, passed: {}, parcelsEnd: {}, settled: {}, saved: {} };
   /** What the store was last seen to have, by shard. */
   #texts: Record<string, string> = {};
   readonly #own = new WeakMap<Shard, { readonly signs: readonly unknown[]; readonly text: string }>();
@@ -59,6 +59,7 @@ export class Board {
       this.standings.set(shard, standing);
     const merged = (name: keyof Marks): Marks[keyof Marks] => furthest(this.marks[name], standing[name]);
     this.marks = {
+      beginnings: merged("beginnings"),
       passed: merged("passed"),
       parcelsEnd: merged("parcelsEnd"),
       settled: merged("settled"),

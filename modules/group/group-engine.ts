@@ -1,10 +1,15 @@
+import { setTimeout } from "node:timers/promises";
 import { DatabaseRoutes, Decoder } from "../layering/mod.ts";
 import { Horizons, readerOf } from "../retention/mod.ts";
 import { subjectPoster } from "../risk/mod.ts";
-import { type Engine, type GenerationParts, memoOf } from "../runtime/mod.ts";
+import { checkpointIn, type Engine, type GenerationParts, memoOf } from "../runtime/mod.ts";
+import { State, type StateStore } from "../state/mod.ts";
 import { GroupRunner } from "./group-runner.ts";
+import { tailOf } from "./journal.ts";
 import type { GroupParts } from "./parts.ts";
 import { Totals, total } from "./standing.ts";
+
+const SAVE_POLL_MS = 100;
 
 /** To a generation, all of a group's shards look like one engine. */
 export async function startGroupEngine(group: GroupParts, generation: GenerationParts): Promise<Engine> {
@@ -53,6 +58,18 @@ export async function startGroupEngine(group: GroupParts, generation: Generation
       },
     },
     unfinished: [],
-    beginnings: memo.beginnings,
+    savedStores: () =>
+      Promise.all(Array.from({ length: group.count }, (_, shard) => savedStore(group, shard))),
   };
+}
+
+/** A shard saves by itself, within seconds. */
+async function savedStore({ log, stores }: GroupParts, shard: number): Promise<StateStore> {
+  const tape = log.tapeOf(shard);
+  const batch = (await tailOf(tape, await tape.end())).marks.at(-1)?.number ?? 0;
+  for (;;) {
+    const view = await stores.viewOf(shard);
+    if (checkpointIn(await State.open(view, 0)).batch >= batch) return view;
+    await setTimeout(SAVE_POLL_MS);
+  }
 }

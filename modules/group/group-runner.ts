@@ -23,7 +23,6 @@ export class GroupRunner implements RunnerPort {
   readonly crew: Crew;
   readonly bulletin: GroupBulletin;
   readonly #settled = new Progress({});
-  readonly #saved = new Progress({});
   readonly #tracers: Tracers;
   #wake = Promise.withResolvers<void>();
 
@@ -43,6 +42,10 @@ export class GroupRunner implements RunnerPort {
     return Promise.allSettled(this.crew.running.values().map(({ engine }) => engine.runner.delivered)).then(
       () => {},
     );
+  }
+
+  get beginnings(): Position {
+    return this.parts.group.log.withoutParcels(this.board.marks.beginnings);
   }
 
   get batches(): number {
@@ -71,11 +74,6 @@ export class GroupRunner implements RunnerPort {
     return this.#settled.reached(position);
   }
 
-  /** Shards save by themselves, within seconds. */
-  save(): Promise<void> {
-    return this.#saved.reached(this.board.marks.settled);
-  }
-
   async run(): Promise<void> {
     const { log } = this.parts.generation;
     const ended = new AbortController();
@@ -91,7 +89,7 @@ export class GroupRunner implements RunnerPort {
     } finally {
       clearInterval(measuring);
       stopListening();
-      for (const progress of [this.taken, this.#settled, this.#saved]) progress.fail(ending);
+      for (const progress of [this.taken, this.#settled]) progress.fail(ending);
     }
   }
 
@@ -119,7 +117,6 @@ export class GroupRunner implements RunnerPort {
     this.#tracers.follow(furthest(generation.log.knownEnd, this.taken.position), generation.now());
     this.#tracers.advance(marks);
     this.#settled.advance(this.#tracers.settled);
-    this.#saved.advance(marks.saved);
   }
 
   async #keepHearing(ended: AbortSignal): Promise<void> {

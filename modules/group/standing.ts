@@ -11,6 +11,7 @@ type Figures = Readonly<Record<string, number>>;
 
 /** A position is true for good, whoever tells it and however late. */
 export interface Marks {
+  readonly beginnings: Position;
   readonly passed: Position;
   /** Past the parcels that were made of all before `passed`. */
   readonly parcelsEnd: Position;
@@ -34,6 +35,7 @@ export interface Standing extends Marks {
 }
 
 export const marksOf = ({ engine, dispatch }: Shard): Marks => ({
+  beginnings: engine.runner.beginnings,
   passed: dispatch.passed,
   parcelsEnd: dispatch.parcelsEnd,
   settled: engine.runner.settledAt,

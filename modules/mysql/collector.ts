@@ -33,6 +33,7 @@ export class Collector {
   readonly #warnings = new Set<string>();
   #started: Promise<void> | null = null;
   #running: Promise<void> = Promise.resolve();
+  #link: Link | null = null;
   #session: Session | null = null;
   /** Why there is no session. */
   #trouble: string | null = null;
@@ -110,6 +111,7 @@ export class Collector {
     await this.#started?.catch(() => {});
     this.#session?.end(new Unavailable("Freshet is shutting down"));
     await this.#running;
+    if (this.#link) this.options.links.remove(this.#link);
     await this.#progress.saveIfPossible((message) => this.#warn(message));
   }
 
@@ -123,6 +125,7 @@ export class Collector {
       ping: async () =>
         this.#session ? this.#session.parts.server.database.ping() : (await Database.open(address)).close(),
     });
+    this.#link = link;
     await this.#progress.load();
     this.#session = await this.#open(null).catch((error) => {
       throw new ServerError(troubleWith(link, error), { cause: error });

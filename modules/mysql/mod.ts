@@ -11,6 +11,7 @@ export type { Verify } from "./verify/verify.ts";
 export const loadMysql = async () => ({
   ...(await import("./collector.ts")),
   ...(await import("./listing.ts")),
+  ...(await import("./relay.ts")),
   ...(await import("./verify/verify.ts")),
 });
 

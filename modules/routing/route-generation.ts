@@ -1,27 +1,32 @@
-import { distance, type Position } from "../ingestion/mod.ts";
+import { distance } from "../ingestion/mod.ts";
 import { type Engine, Generation, type GenerationParts, startEngine } from "../runtime/mod.ts";
-import type { TableReader } from "./table-reader.ts";
+import { entriesOfTable } from "./table-filter.ts";
+import { TableReader } from "./table-reader.ts";
 
 export interface RouteParts extends GenerationParts {
-  readonly log: TableReader;
   readonly table: string;
 }
 
-/** The state and tables of one route. Only its own table's records can make it lag, or make anyone wait for it. */
-export class RouteGeneration extends Generation<RouteParts> {
+/** `log` gives all of the table's source. */
+export async function startRoute(given: RouteParts): Promise<RouteGeneration> {
+  const { table, log, now } = given;
+  if (given.startShared) {
+    const parts: RouteParts = { ...given, sift: (entries) => entriesOfTable(entries, table) };
+    return new RouteGeneration(parts, await startEngine(parts));
+  }
+  const parts = { ...given, log: new TableReader(log, table, now) };
+  return new OwnRouteGeneration(parts, await startEngine(parts));
+}
+
+/** The state and tables of one route. */
+export class RouteGeneration<Parts extends RouteParts = RouteParts> extends Generation<Parts> {
   /** Resolves once it has caught up with its log, or after a while if that is long. Never rejects. */
   readonly opened: Promise<void>;
-  readonly #beginnings: Position;
   #isFilling = true;
 
-  private constructor(parts: RouteParts, engine: Engine) {
+  constructor(parts: Parts, engine: Engine) {
     super(parts, engine);
-    this.#beginnings = engine.beginnings;
     this.opened = this.caughtUp().catch(() => {});
-  }
-
-  static async start(parts: RouteParts): Promise<RouteGeneration> {
-    return new RouteGeneration(parts, await startEngine(parts));
   }
 
   /** Until it has first been level with the log. */
@@ -30,20 +35,27 @@ export class RouteGeneration extends Generation<RouteParts> {
     return this.#isFilling;
   }
 
-  /** Where it first began to read, in the partitions that retention had shortened by then. */
-  get beginnings(): Position {
-    return { ...this.parts.log.began, ...this.#beginnings };
-  }
-
   override get warnings(): readonly string[] {
     const { table } = this.parts;
     const warnings: string[] = [];
     if (this.isFilling) warnings.push(`${table} is still being filled from the log`);
-    if (distance({}, this.beginnings) > 0)
+    if (distance({}, this.runner.beginnings) > 0)
       warnings.push(`${table} was routed after retention had shortened the log, so it may lack older rows`);
     return warnings;
   }
 
+  override async settled(): Promise<void> {
+    await this.levelled();
+    this.#isFilling = false;
+  }
+
+  protected levelled(): Promise<void> {
+    return super.settled();
+  }
+}
+
+/** One that this process reads for itself. Only its own table's records can make it lag, or make anyone wait for it. */
+class OwnRouteGeneration extends RouteGeneration<RouteParts & { readonly log: TableReader }> {
   override get lagMs(): number {
     return this.parts.log.lagAt(this.runner.settledAt).ms;
   }
@@ -52,10 +64,9 @@ export class RouteGeneration extends Generation<RouteParts> {
     return this.parts.log.lagAt(this.runner.settledAt).records;
   }
 
-  override async settled(): Promise<void> {
+  protected override async levelled(): Promise<void> {
     const { log } = this.parts;
     await log.searched.reached(await log.end());
     await this.settledAt(log.lastGiven);
-    this.#isFilling = false;
   }
 }

@@ -1,18 +1,14 @@
 import { distance } from "../ingestion/mod.ts";
 import { type ChangeSourceSpec, changeSource, type Model, model } from "../model/mod.ts";
-import type { Sink } from "../olap/mod.ts";
-import { DEAD_LETTERS, type Warehouse } from "../runtime/mod.ts";
-import type { StateStore } from "../state/mod.ts";
+import { DEAD_LETTERS, type Storage, type Warehouse } from "../runtime/mod.ts";
 import { requireOutside, sourceNamed } from "./declare.ts";
 import { cubeOf } from "./description.ts";
 import type { TableRoute } from "./route.ts";
-import { RouteGeneration } from "./route-generation.ts";
-import { TableReader } from "./table-reader.ts";
+import { type RouteGeneration, startRoute } from "./route-generation.ts";
 
 /** Where one route's state and tables are kept. */
 export interface RoutePlace {
-  openStore(): Promise<StateStore>;
-  openSink(): Promise<Sink>;
+  open(): Promise<Storage>;
   /** Frees all of it. Nothing may be open. */
   remove(): Promise<void>;
 }
@@ -69,12 +65,13 @@ export class RouteRunner {
       await using opened = new AsyncDisposableStack();
       const hold = <T extends { close(): Promise<void> }>(part: T): T =>
         opened.adopt(part, () => part.close());
-      this.#generation = await RouteGeneration.start({
+      const log = hold(await main.log.follow(source));
+      const storage = await place.open();
+      [storage.store, storage.sink].forEach(hold);
+      this.#generation = await startRoute({
         ...recipe,
-        ...{ table, declaredMs, zone, links, now },
-        log: hold(new TableReader(await main.log.follow(source), table, now)),
-        store: hold(await place.openStore()),
-        sink: hold(await place.openSink()),
+        ...storage,
+        ...{ table, declaredMs, zone, links, now, log },
         cacheBytesMax: main.cacheBytesMax * CACHE_SHARE,
       });
       opened.move();
@@ -103,7 +100,7 @@ export class RouteRunner {
       return false;
     const follower = await this.parts.warehouse.parts.log.follow(this.route.declaration.source);
     const { began = {} } = await follower.read({}, { bytesMax: 1 }).finally(() => follower.close());
-    return distance(generation?.beginnings ?? {}, began) > 0;
+    return distance(generation?.runner.beginnings ?? {}, began) > 0;
   }
 
   /** Of the source only the name decides it, as the model may change its secrets or no longer have it. */

@@ -14,10 +14,14 @@ import { type PlaceOf, RouteRunner, type RouteRunnerParts } from "./route-runner
 /** Each fact or dimension has a state store, a sink and a reader of its own. */
 const RUNNING_MAX = 32;
 const ROUTES_MAX = 1000;
-const ALIGN_EVERY_MS = 1000;
+const TEND_EVERY_MS = 1000;
+/** In a group, the other processes stop a replaced route well within this. */
+const FREE_AFTER_MS = 30_000;
 
 export interface RoutingParts extends RouteRunnerParts {
   readonly control: Control;
+  /** Set in a group, where one process does what must be done once. */
+  readonly leads?: (() => boolean) | undefined;
 }
 
 /** Every route. Changes take turns, and each is on the shelf before anything follows from it. */
@@ -29,23 +33,22 @@ export class Routing implements Followers {
   readonly #leftovers: Shelf<TableRoute>;
   #lastTurn: Promise<unknown> = Promise.resolve();
   #timer: ReturnType<typeof setInterval> | undefined;
+  #stopWatching = (): void => {};
+  /** By id, when each leftover may be freed. */
+  readonly #freeAtMs = new Map<string, number>();
   #closed = false;
 
   private constructor(private parts: RoutingParts) {
-    this.#shelf = parts.control.shelf("routes");
-    this.#leftovers = parts.control.shelf("replaced routes");
+    this.#shelf = parts.control.shelf("routes", { outlastsOutage: true });
+    this.#leftovers = parts.control.shelf("replaced routes", { outlastsOutage: true });
   }
 
   static async open(parts: RoutingParts): Promise<Routing> {
     const routing = new Routing(parts);
-    for (const [table, route] of await routing.#shelf.all())
-      routing.routes.set(table, routing.#runnerOf(route));
-    for (const [id, route] of await routing.#leftovers.all()) {
-      if (routing.#runners.some((runner) => runner.route.id === id)) await routing.#leftovers.remove(id);
-      else await routing.#free(new RouteRunner(route, parts));
-    }
-    await Promise.all(routing.#runners.map((runner) => runner.start().then(() => runner.generation?.opened)));
-    routing.#timer = setInterval(() => routing.#align().catch(() => {}), ALIGN_EVERY_MS).unref();
+    if (parts.leads) routing.#stopWatching = routing.#shelf.watch(() => routing.#follow().catch(() => {}));
+    await routing.#inTurn(() => routing.#apply());
+    await Promise.all(routing.#runners.map(({ generation }) => generation?.opened));
+    routing.#timer = setInterval(() => routing.#tend().catch(() => {}), TEND_EVERY_MS).unref();
     return routing;
   }
 
@@ -78,6 +81,7 @@ export class Routing implements Followers {
 
   /** A route that has failed answers no query, so nobody waits for it. */
   async settled(): Promise<void> {
+    await this.#follow();
     for (let turn: unknown; turn !== this.#lastTurn; await this.#align()) {
       turn = this.#lastTurn;
       await turn;
@@ -103,6 +107,7 @@ export class Routing implements Followers {
     if (table.includes("."))
       invalid(`Name the table without its database, as in /v1/routes/${table.split(".").at(-1)}`);
     requireOutside(warehouse.parts.model, { table, source: request.source });
+    await this.#follow();
     const declared = kind === "ignore" ? null : await declare(warehouse, { table, kind }, request);
     await this.#inTurn(async () => {
       const old = this.routes.get(table);
@@ -120,8 +125,9 @@ export class Routing implements Followers {
     return declared?.warnings ?? [];
   }
 
-  remove(table: string): Promise<void> {
-    return this.#inTurn(async () => {
+  async remove(table: string): Promise<void> {
+    await this.#follow();
+    await this.#inTurn(async () => {
       this.require(table);
       await this.#replace(table, null);
     });
@@ -158,16 +164,13 @@ export class Routing implements Followers {
   async close(): Promise<void> {
     this.#closed = true;
     clearInterval(this.#timer);
+    this.#stopWatching();
     await this.#lastTurn;
     await Promise.all(this.#runners.map((runner) => runner.stop()));
   }
 
   get #runners(): RouteRunner[] {
     return [...this.routes.values()].filter((runner) => runner !== null);
-  }
-
-  #runnerOf(route: Route): RouteRunner | null {
-    return route.kind === "ignore" ? null : new RouteRunner(route, this.parts);
   }
 
   #fresh(declaration: Declaration): TableRoute {
@@ -195,14 +198,64 @@ export class Routing implements Followers {
     // A route can neither stop nor start until its servers are back.
     const [outage] = this.parts.warehouse.parts.links.outages.filter(({ kind }) => kind === "down");
     if (outage) throw new Unavailable(outage.message);
-    const old = this.routes.get(table);
-    if (old) await this.#leftovers.put(old.route.id, old.route);
-    await (route ? this.#shelf.put(table, route) : this.#shelf.remove(table));
-    if (route) this.routes.set(table, this.#runnerOf(route));
-    else this.routes.delete(table);
-    // The old one goes first, since a server's views of the two have the same names.
-    if (old) await this.#free(old);
-    await this.routes.get(table)?.start();
+    const old = await this.#shelf.get(table);
+    if (old && old.kind !== "ignore") await this.#leftovers.put(old.id, old);
+    await this.#shelf.update(table, (present) => {
+      if (!isDeepStrictEqual(present, old))
+        conflict(`The route of ${table} has just been changed elsewhere: look at it again`);
+      return route;
+    });
+    await this.#apply();
+  }
+
+  /** Runs the routes that are on the shelf, and no others. */
+  async #apply(): Promise<void> {
+    const shelved = await this.#shelf.all();
+    const started: RouteRunner[] = [];
+    for (const table of this.#differing(shelved)) {
+      const [old, route] = [this.routes.get(table), shelved.get(table)];
+      const runner = route && route.kind !== "ignore" ? new RouteRunner(route, this.parts) : null;
+      if (route) this.routes.set(table, runner);
+      else this.routes.delete(table);
+      if (runner) started.push(runner);
+      await old?.stop();
+    }
+    // The old ones go first, since a server's views of the two have the same names.
+    await this.#freeLeftovers();
+    await Promise.all(started.map((runner) => runner.start()));
+  }
+
+  /** Takes in what other processes have changed. */
+  async #follow(): Promise<void> {
+    if (this.parts.leads && this.#differing(await this.#shelf.all()).length > 0)
+      await this.#inTurn(() => this.#apply());
+  }
+
+  #differing(shelved: ReadonlyMap<string, Route>): string[] {
+    return [...new Set([...this.routes.keys(), ...shelved.keys()])].filter((table) => {
+      const [runner, route] = [this.routes.get(table), shelved.get(table)];
+      return route?.kind === "ignore" ? runner !== null : !route || runner?.route.id !== route.id;
+    });
+  }
+
+  async #tend(): Promise<void> {
+    const isDue = this.#freeAtMs.values().some((atMs) => atMs <= performance.now());
+    if (isDue && this.parts.leads?.()) await this.#inTurn(() => this.#freeLeftovers());
+    await this.#align();
+  }
+
+  async #freeLeftovers(): Promise<void> {
+    const { leads } = this.parts;
+    const leftovers = await this.#leftovers.all();
+    for (const id of this.#freeAtMs.keys()) if (!leftovers.has(id)) this.#freeAtMs.delete(id);
+    for (const [id, route] of leftovers) {
+      // It was about to be replaced, and may yet be.
+      if (this.#runners.some((runner) => runner.route.id === id)) continue;
+      const atMs = this.#freeAtMs.getOrInsert(id, leads ? performance.now() + FREE_AFTER_MS : 0);
+      if (atMs > performance.now() || leads?.() === false) continue;
+      this.#freeAtMs.set(id, Infinity);
+      await this.#free(new RouteRunner(route, this.parts));
+    }
   }
 
   async #free(runner: RouteRunner): Promise<void> {
@@ -219,7 +272,7 @@ export class Routing implements Followers {
 
   /** Fills anew each route that has read another database than the model. */
   async #align(): Promise<void> {
-    if (!this.#runners.some(({ isAstray }) => isAstray)) return;
+    if (!this.#runners.some(({ isAstray }) => isAstray) || this.parts.leads?.() === false) return;
     await this.#inTurn(async () => {
       for (const { route } of this.#runners.filter(({ isAstray }) => isAstray))
         await this.#replace(route.declaration.table, this.#fresh(route.declaration));

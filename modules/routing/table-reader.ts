@@ -20,8 +20,6 @@ const SEARCH_MS = 200;
 export class TableReader implements LogReader {
   /** Every record of the table before here has been given. */
   readonly searched = new Progress({});
-  /** Where reading began, in the partitions that retention had shortened. */
-  began: Position = {};
   /** The runs with records that may not be queryable yet, and when the first record of each arrived. */
   #given: { readonly to: Position; readonly sinceMs: number }[] = [];
   #unsearchedSinceMs: number | null;
@@ -65,7 +63,6 @@ export class TableReader implements LogReader {
     const { atEnd, ...run } = await this.#search(held ? this.searched.position : from, limits);
     const [first] = run.entries;
     if (first) this.#given.push({ to: run.to, sinceMs: first.receivedMs });
-    if (run.began) this.began = { ...run.began, ...this.began };
     if (distance(run.to, this.knownEnd) === 0) this.#unsearchedSinceMs = null;
     this.searched.advance(run.to);
 

@@ -1,4 +1,4 @@
-import type { LogReader, Position } from "../ingestion/mod.ts";
+import type { LogReader } from "../ingestion/mod.ts";
 import type { Finding } from "../layering/mod.ts";
 import type { Links } from "../links/mod.ts";
 import type { SourceTableSpec } from "../model/mod.ts";
@@ -51,13 +51,13 @@ export interface Engine {
     readonly drift: ReadonlyMap<SourceTableSpec, { readonly findings: readonly Finding[] }>;
     readonly repairs: { readonly pending: number };
   };
-  readonly runner: Pick<Runner, keyof Runner>;
+  readonly runner: Omit<Runner, "save">;
   readonly expiry: Pick<Expiry, "isDone">;
   readonly reader: Reader;
   readonly bulletin?: Bulletin;
   readonly unfinished: readonly BatchMark[];
-  /** Where the tables began to read the log, in the partitions that retention had shortened by then. */
-  readonly beginnings: Position;
+  /** The store of each shard, once it holds the state as it is now. */
+  savedStores(): Promise<StateStore[]>;
 }
 
 /** All that is made from one state, and is made again if its store loses that. */
@@ -106,5 +106,6 @@ export async function startLocalEngine(parts: EngineParts): Promise<LocalEngine>
     memoOf(last),
   );
   const unfinished = marks.filter(({ number }) => number > start.batch);
-  return { state, checkpoints, pipeline, runner, expiry, unfinished, beginnings };
+  const savedStores = (): Promise<StateStore[]> => runner.save().then(() => [store]);
+  return { state, checkpoints, pipeline, runner, expiry, unfinished, savedStores };
 }

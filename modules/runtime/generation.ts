@@ -6,7 +6,8 @@ import { Unavailable } from "../links/mod.ts";
 import { fullNameOf, type SourceTableSpec, type TableSchema } from "../model/mod.ts";
 import { Answers, type PlanRunner } from "../query/mod.ts";
 import type { Reader } from "../retention/mod.ts";
-import { StateLost } from "../state/mod.ts";
+import { shardOf } from "../shuffle/mod.ts";
+import { StateLost, type StateStore } from "../state/mod.ts";
 import { DEAD_LETTERS } from "./dead-letters.ts";
 import { type Engine, type GenerationParts, type Storage, startEngine } from "./engine.ts";
 
@@ -125,15 +126,20 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
   /** The key of every row of a source table that has been seen so far, deleted or not, as `keyOf` writes it. */
   async *sourceKeys(table: SourceTableSpec): AsyncGenerator<string[]> {
     await this.settled();
-    await this.#despiteRestart((runner) => runner.save());
-    yield* this.parts.store.keys(fullNameOf(table));
+    for (const store of await this.#despiteRestart((engine) => engine.savedStores()))
+      yield* store.keys(fullNameOf(table));
   }
 
   /** Where each of these rows of a source table came from. */
   async provenanceOf(table: SourceTableSpec, keys: readonly string[]): Promise<Provenance[]> {
     if (keys.length === 0) return [];
-    await this.#despiteRestart((runner) => runner.save());
-    return provenanceIn(this.parts.store, table, keys);
+    const stores = await this.#despiteRestart((engine) => engine.savedStores());
+    const found = new Map<string, Provenance | undefined>();
+    for (const [shard, own] of Map.groupBy(keys, (key) => shardOf(key, stores.length))) {
+      const provenances = await provenanceIn(stores[shard] as StateStore, table, own);
+      for (const [at, key] of own.entries()) found.set(key, provenances[at]);
+    }
+    return keys.map((key) => found.get(key) ?? null);
   }
 
   /** The time before which a table's rows have expired, or -Infinity. */
@@ -163,7 +169,7 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
   }
 
   protected settledAt(position: Position): Promise<void> {
-    return this.#despiteRestart((runner) => runner.settle(position));
+    return this.#despiteRestart(({ runner }) => runner.settle(position));
   }
 
   /** Resolves once all that is acknowledged can be queried, or after a while once the tables are at least whole. */
@@ -177,13 +183,13 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
     return this.settledAt(this.#engine.unfinished.at(-1)?.to ?? {});
   }
 
-  async #despiteRestart(wait: (runner: Engine["runner"]) => Promise<void>): Promise<void> {
+  async #despiteRestart<T>(wait: (engine: Engine) => Promise<T>): Promise<T> {
     for (;;) {
-      const [replaced, { runner }] = [this.#replaced.promise, this];
+      const [replaced, engine] = [this.#replaced.promise, this.#engine];
       try {
-        return await wait(runner);
+        return await wait(engine);
       } catch (error) {
-        if (!(error instanceof StateLost || this.#interlude || runner !== this.runner)) throw error;
+        if (!(error instanceof StateLost || this.#interlude || engine !== this.#engine)) throw error;
         await Promise.race([replaced, this.stopped.then(() => Promise.reject(error))]);
       }
     }

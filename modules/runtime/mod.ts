@@ -1,6 +1,7 @@
 // Runs a model: takes bodies into the log, turns the log into batches, and keeps state and sink in step.
 export { Across, askAcross } from "./across.ts";
 export type { Bulletin } from "./bulletin.ts";
+export { checkpointIn } from "./checkpoints.ts";
 export { DEAD_LETTERS, isReplayMark } from "./dead-letters.ts";
 export type { DeliveryListener, Destination } from "./deliveries.ts";
 export * from "./engine.ts";

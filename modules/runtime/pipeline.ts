@@ -18,6 +18,8 @@ export interface PipelineOptions extends DriftParts {
   readonly now: () => number;
   /** Another name for their table, where generations share a server. */
   readonly deadLetters?: TableSchema | undefined;
+  /** Leaves out the records that are for other generations, if the log's reader does not. */
+  readonly sift?: ((entries: readonly Entry[]) => readonly Entry[]) | undefined;
   readonly shard?: PipelineShard | undefined;
 }
 
@@ -39,6 +41,7 @@ export class Pipeline {
   readonly dataflow: Dataflow;
   /** Null unless there are other shards. */
   readonly shuffle: Shuffle | null;
+  readonly #sift: NonNullable<PipelineOptions["sift"]>;
   readonly #shard: PipelineShard | undefined;
   /** By the index or table that is behind each. */
   readonly #crossings = new Map<DimensionIndex | TableSchema, Crossing | null | undefined>();
@@ -60,6 +63,7 @@ export class Pipeline {
     this.#now = now;
     const boundaries = shard && shard.count > 1 ? new Boundaries(model, shard, state) : null;
     this.#shard = shard;
+    this.#sift = options.sift ?? ((entries) => entries.filter(({ parcels }) => !parcels));
     this.shuffle = boundaries?.shuffle ?? null;
     this.#deadLetters = new DeadLetters(deadLetters, state, now, this.shuffle);
     this.dataflow = new Dataflow(model, state, environment, boundaries);
@@ -117,7 +121,7 @@ export class Pipeline {
 
   async #flow(entries: readonly Entry[]): Promise<Flow> {
     this.shuffle?.open(entries);
-    const batch = await this.#decode(entries.filter(({ parcels }) => !parcels));
+    const batch = await this.#decode(this.#sift(entries));
     for (const decoded of batch) this.statistics.add(decoded);
     await this.#deadLetters.addRejections(batch);
     return this.dataflow.run(batch);

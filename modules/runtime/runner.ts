@@ -77,6 +77,11 @@ export class Runner {
     return this.#deliveries.all;
   }
 
+  /** Where the tables began to read the log, in the partitions that retention had shortened by then. */
+  get beginnings(): Position {
+    return this.#beginnings;
+  }
+
   get batches(): number {
     return this.#batch;
   }

@@ -23,6 +23,10 @@ export class RedisShards implements ShardedStore {
     return RedisStore.ofShard(this.server, `${this.key}:${shard}`, epoch);
   }
 
+  viewOf(shard: number): Promise<StateStore> {
+    return RedisStore.viewOf(this.server, `${this.key}:${shard}`);
+  }
+
   post(texts: ReadonlyMap<string, string>): Promise<Record<string, string>> {
     const { redis } = this.server;
     const board = `${this.key}:board`;

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import pLimit from "p-limit";
-import { Fenced, type Links } from "../links/mod.ts";
+import { Fenced, type Links, Unavailable } from "../links/mod.ts";
 import { RedisServer } from "./redis-server.ts";
 import { StateLost, type StateStore, type StateWrite } from "./store.ts";
 
@@ -56,6 +56,8 @@ export class RedisStore implements StateStore {
   #stamp = "0";
   /** What the commit under way leaves. */
   #nextStamp: string | null = null;
+  /** For a view, how every stamp of the owner that it found begins. */
+  #viewed: string | null = null;
   readonly #inTurn = pLimit(1);
 
   private constructor(
@@ -76,6 +78,13 @@ export class RedisStore implements StateStore {
     const store = new RedisStore(server, key, epoch);
     store.#stamp = `${epoch * CLAIMS_PER_EPOCH}`;
     await store.claim();
+    return store;
+  }
+
+  static async viewOf(server: RedisServer, key: string): Promise<RedisStore> {
+    const store = new RedisStore(server, key, 0);
+    store.#viewed =
+      (await server.attempt(() => server.redis.hget(key, STAMP)))?.replace(/\d+$/, "") ?? "none";
     return store;
   }
 
@@ -151,6 +160,10 @@ export class RedisStore implements StateStore {
   }
 
   #check(found: string | null, earlier = this.#stamp): void {
+    if (this.#viewed !== null) {
+      if (found?.startsWith(this.#viewed)) return;
+      throw new Unavailable("A shard is changing hands, or restoring its state: try again shortly");
+    }
     if (found !== null && [earlier, this.#stamp, this.#nextStamp].includes(found)) return;
     const [claims, owner] = found?.split("/") ?? [];
     if (owner !== this.#owner && Number(claims) >= Number.parseInt(this.#stamp, 10)) throw this.#takenOver();

@@ -55,6 +55,8 @@ export interface ShardedStore {
   readonly notes: Notes;
   /** From now on the stores of earlier epochs throw `Fenced`. So does this, if there is a later one. */
   claim(shard: number, epoch: number): Promise<StateStore>;
+  /** For reading only. It throws `Unavailable` once the shard's store is lost or claimed again. */
+  viewOf(shard: number): Promise<StateStore>;
   /** Puts these texts on the board by name, and gives all that it has. It may lose any. Throws `Unavailable`. */
   post(texts: ReadonlyMap<string, string>): Promise<Record<string, string>>;
   /** Leaves no trace of it. Only `close` may follow. */

@@ -4,7 +4,9 @@ import { inBatches, post, settle, withRepeats } from "../exactness/delivery.ts";
 import { DIALECTS } from "../exactness/dialects.ts";
 import { randomFrom } from "../exactness/random.ts";
 import { randomShop } from "../exactness/shop.ts";
+import { insert, NOON, page } from "../support/records.ts";
 import { openWarehouse } from "../support/warehouse.ts";
+import { follow, openDatabase, SALE } from "./mysql/support.ts";
 import { groupSettings } from "./support/group.ts";
 import { eventually, kafkaPeer } from "./support/kafka.ts";
 import { service } from "./support/services.ts";
@@ -52,4 +54,43 @@ test("a process that cannot share the namespace is told why", async () => {
 
   expect(await refusalOf({ FRESHET_SINK: "", FRESHET_SINK_URL: "" })).toContain("DuckDB is one process's");
   expect(await refusalOf({ FRESHET_SHARDS: "2" })).toEndWith("these differ in FRESHET_SHARDS");
+});
+
+test("a route is every process's, and one device's flood is spread over the partitions", async () => {
+  const settings = await settingsOf({ FRESHET_SHARDS: "2" });
+  await using first = await openWarehouse(settings);
+  await using second = await openWarehouse(settings);
+  const tip = (id) => insert("tips", { id, amount: 1.25, create_time: NOON });
+  await first.send("cdc", [tip(1), tip(2)]);
+  await second.put("/v1/routes/tips?wait=true", { kind: "fact" });
+  await first.send("cdc", [tip(3)]);
+  for (const member of [first, second]) expect(await member.rows("tips", ["sum_amount"])).toEqual([[3.75]]);
+
+  await first.request("/v1/routes/tips", { method: "DELETE" });
+  await eventually(async () => !("tips" in (await second.get("/v1/status")).routes));
+
+  for (let request = 0; request < 4; request++) {
+    const views = Array.from({ length: 1000 }, (_, at) => page("bot", NOON, { item: `${request}/${at}` }));
+    await first.post("/v1/ingest/applog", views.map((view) => JSON.stringify(view)).join("\n"));
+  }
+  const ends = await peer.admin.fetchTopicOffsets(`${settings.FRESHET_NAMESPACE}.applog`);
+  expect(Math.min(...ends.map(({ high }) => Number(high)))).toBeGreaterThan(1500);
+});
+
+test("the leader reads MySQL, and the next goes on from its place", async () => {
+  const setUp = `${SALE}; INSERT INTO sale VALUES (1, 1, 'a', NOW()), (2, 2, 'b', NOW()), (3, 3, 'c', NOW())`;
+  await using database = await openDatabase((await service("mariadb")).url, setUp);
+  const settings = await settingsOf({ FRESHET_SHARDS: "2", FRESHET_KAFKA_TOPICS: "" });
+  await using first = await follow(database.url, settings);
+  await using second = await follow(database.url, settings);
+  expect(await first.sales()).toEqual(["1 100 a", "2 200 b", "3 300 c"]);
+  expect(second.verify()).rejects.toThrow("only the process that has shard 0 reads MySQL");
+  await eventually(async () => (await second.status()).phase === "following");
+
+  await first.freshet.close();
+  await database.sql(
+    "UPDATE sale SET amount = 4 WHERE id = 1; SET sql_log_bin = 0; DELETE FROM sale WHERE id = 2",
+  );
+  await eventually(async () => (await second.post("/v1/mysql/snapshot?wait=true")).ok);
+  expect(await second.sales()).toEqual(["1 400 a", "3 300 c"]);
 });

@@ -8,7 +8,7 @@ import { Producer } from "./client/producer.ts";
 import type { Span } from "./client/queue.ts";
 import { Cursors } from "./cursors.ts";
 import { Echoes } from "./echoes.ts";
-import { headerOf, recordMessages, rejectionMessages } from "./messages.ts";
+import { headerOf, recordMessages, rejectionMessages, withHotKeysSpread } from "./messages.ts";
 import { KafkaOutlet } from "./outlet.ts";
 import { KafkaReader } from "./reader.ts";
 import { KafkaShards } from "./shards.ts";
@@ -27,6 +27,7 @@ export class KafkaLog extends KafkaReader implements Log {
     private readonly kafka: KafkaLogParts,
     private readonly producer: Producer,
     private readonly echoes: Echoes,
+    private readonly unordered: readonly string[],
   ) {
     super(kafka, new Cursors(null, echoes), PREFETCH_BYTES_MAX.main);
     const timer = setInterval(() => this.#refresh(), REFRESH_MS);
@@ -38,7 +39,7 @@ export class KafkaLog extends KafkaReader implements Log {
     const kafka = await start(options);
     const producer = new Producer(kafka.cluster, kafka.cluster.attempt);
     kafka.opened.defer(() => producer.close());
-    return new KafkaLog(kafka, producer, new Echoes(producer));
+    return new KafkaLog(kafka, producer, new Echoes(producer), options.unordered ?? []);
   }
 
   /** Namespaces share the sources' topics, but each has some of its own. */
@@ -117,9 +118,10 @@ export class KafkaLog extends KafkaReader implements Log {
   async #write(entry: Entry): Promise<{ spans: Span[]; isInOrder: boolean }> {
     const { subscription, notices } = this.kafka;
     const { aside } = subscription;
+    const spreads = this.kafka.membership.isShared && this.unordered.includes(entry.source);
     const topic = subscription.written.get(entry.source) ?? aside;
     const { spans, tooLarge } = await this.producer.send([
-      { topic, messages: recordMessages(entry) },
+      { topic, messages: recordMessages(spreads ? withHotKeysSpread(entry) : entry) },
       { topic: aside, messages: rejectionMessages(entry) },
     ]);
     if (tooLarge.length === 0) return { spans, isInOrder: true };

@@ -10,6 +10,8 @@ import type { Incoming } from "./wire/read-batch.ts";
 import type { Outgoing } from "./wire/write-batch.ts";
 
 const KEY_CHARS_MAX = 256;
+/** In one entry. No person's device sends so many at once. */
+const KEYED_RECORDS_MAX = 100;
 
 const headerSchema = z.object({
   source: z.string(),
@@ -40,6 +42,17 @@ export function recordMessages(entry: Entry): Outgoing[] {
     header: isPlain && 3 * value.length <= RECORD_BYTES_MAX ? null : header,
     timeMs,
   }));
+}
+
+/** A key's records past a number lose it, and so go to each partition in turn. */
+export function withHotKeysSpread(entry: Entry): Entry {
+  const counts = new Map<string | null, number>();
+  const keys = entry.keys?.map((key) => {
+    const count = (counts.get(key) ?? 0) + 1;
+    counts.set(key, count);
+    return count > KEYED_RECORDS_MAX ? null : key;
+  });
+  return { ...entry, keys };
 }
 
 export function rejectionMessages(entry: Entry): Outgoing[] {

@@ -14,6 +14,8 @@ export interface KafkaLogOptions
   extends Omit<ClusterOptions, "clientId">,
     SubscriptionOptions,
     Omit<MembershipOptions, "group"> {
+  /** The sources whose records may be read in any order. */
+  readonly unordered?: readonly string[];
   /** As a `LogGap` asks for them. */
   readonly acceptedLosses: readonly string[];
 }

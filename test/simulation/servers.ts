@@ -103,7 +103,7 @@ export class Stores {
   storesOf(process) {
     const call = (effect) => this.world.call(process, effect);
     const claim = async (shard, epoch) => {
-      let own;
+      let own = null;
       const replace = (values) => {
         if (this.hashes.get(shard)?.epoch > epoch) throw new Fenced("Taken over");
         own = { epoch, values };

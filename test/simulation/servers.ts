@@ -131,7 +131,7 @@ export class Stores {
         this.board = { ...this.board, ...Object.fromEntries(texts) };
         return this.board;
       });
-    return { claim, post };
+    return { claim, post, notes: { async append() {} } };
   }
 }
 

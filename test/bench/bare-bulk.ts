@@ -14,11 +14,7 @@ export async function measureBareBulk(url, namespace) {
   const indices = await call("GET", `${namespace}.*,-${namespace}._*`);
   const requests = [];
   let count = 0;
-  for (const [index, { mappings }] of Object.entries(indices)) {
-    await call("PUT", `bare.${index}`, {
-      mappings,
-      settings: { number_of_replicas: 0, refresh_interval: -1 },
-    });
+  for (const index of Object.keys(indices)) {
     let page = await call("POST", `${index}/_search?scroll=1m`, {
       size: DOCUMENTS_PER_REQUEST,
       sort: ["_doc"],
@@ -41,6 +37,12 @@ export async function measureBareBulk(url, namespace) {
     }
   };
   const elapsedMs = await timed(async () => {
+    const settings = { number_of_replicas: 0, refresh_interval: -1 };
+    await Promise.all(
+      Object.entries(indices).map(([index, { mappings }]) =>
+        call("PUT", `bare.${index}`, { mappings, settings }),
+      ),
+    );
     await Promise.all(Array.from({ length: SENDERS }, sender));
     await call("POST", "bare.*/_refresh");
   });

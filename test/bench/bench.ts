@@ -5,6 +5,9 @@ import { RUNTIMES, runFreshet, startProcess } from "../support/process.ts";
 import { readInput, writeInput } from "./input.ts";
 import { timed } from "./measure.ts";
 
+/** Fewer would leave a shop with nothing to ask about. */
+const RECORDS_MIN = 5000;
+
 /** What the suites of one run share: the command's options, a folder, and the plain load that ratios refer to. */
 export class Bench {
   /** By runtime. */
@@ -21,9 +24,10 @@ export class Bench {
 
   /** A shape at this run's scale and seed. A smaller shop has fewer users too, and so the same mix of records. */
   sized(shape, share = 1) {
+    const factor = Math.max(this.scale * share, RECORDS_MIN / shape.records);
     const counts = ["records", "users", "devices", "skus"].map((key) => [
       key,
-      this.scaled(shape[key] * share),
+      Math.ceil(shape[key] * factor),
     ]);
     return { ...shape, ...Object.fromEntries(counts), seed: shape.seed + this.seed - 1 };
   }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { RUNTIMES } from "../support/process.ts";
 import { measureBareLoop } from "./bare-loop.ts";
 import { MONTH, PLAIN, SHAPES } from "./input.ts";
-import { checkTotals, cpuSecondsOf, measureLoad } from "./load.ts";
+import { busyShareOf, checkTotals, measureLoad, rested } from "./load.ts";
 import { megabytes, peakMemoryBytes, percent, perSecond, seconds, show, showTable } from "./measure.ts";
 import { measurePeers, peerTotalsOf } from "./peers/compare.ts";
 import { measureFreshness } from "./steady.ts";
@@ -103,10 +103,8 @@ async function measureLoaded(bench, server, settings, shape) {
   await checkTotals(recovered, ...totals);
   await using resting = await restart(recovered, "SIGTERM");
 
-  await Bun.sleep(bench.seconds * 300);
-  const cpuBefore = await cpuSecondsOf(resting);
-  await Bun.sleep(bench.seconds * 500);
-  const share = ((await cpuSecondsOf(resting)) - cpuBefore) / (bench.seconds / 2);
-  show("Idle, of one core", `${(100 * share).toFixed(2)}%`);
+  show("At rest after", await rested(resting));
+  show("Peak memory until then", megabytes(await peakMemoryBytes(resting)));
+  show("Idle, of one core", `${(100 * (await busyShareOf(resting, bench.seconds / 2))).toFixed(2)}%`);
   assert.equal((await resting.stop()).code, 0);
 }

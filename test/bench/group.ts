@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { cpus } from "node:os";
-import { openDatabase } from "../e2e/mysql/support.ts";
-import { kafkaPeer } from "../e2e/support/kafka.ts";
+import { eventually, kafkaPeer } from "../e2e/support/kafka.ts";
 import { privateService } from "../e2e/support/services.ts";
 import { PLAIN } from "./input.ts";
 import { checkTotals, cpuSecondsOf, settled } from "./load.ts";
@@ -31,10 +30,9 @@ export async function group(bench) {
   showTable(`A group on ${PARTITIONS} partitions`, ...columns);
   let fewerMicros = 0;
   for (const size of [1, 2, 3]) {
-    await using control = await openDatabase(mariadb.url, "DO 0");
     const { rate, micros, serversMicros, peak } = await measureGroup(bench, size, input, {
       ...servers,
-      FRESHET_CONTROL_URL: control.url,
+      FRESHET_CONTROL_URL: `${mariadb.url}/gmall`,
     });
     const added = fewerMicros ? percent(micros / fewerMicros - 1) : "";
     show(size, rate, `${micros.toFixed(1)} µs`, added, `${serversMicros.toFixed(1)} µs`, megabytes(peak));
@@ -54,7 +52,12 @@ async function measureGroup(bench, size, { files, totals }, servers) {
     members.push(
       held.use(await bench.start({ ...settings, FRESHET_DATA_DIR: held.use(bench.scratch()).path })),
     );
-  for (const member of members) await settled(member);
+  for (const member of members) {
+    await eventually(
+      async () => (await member.get("/v1/status")).group.own_shards.length === PARTITIONS / size,
+    );
+    await settled(member);
+  }
 
   const producer = held.adopt(kafka.producerOf(), (opened) => opened.disconnect());
   await producer.connect();

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, renameSync } from "node:fs";
 import { randomFrom } from "../exactness/random.ts";
 import { measureAnswers } from "./answers.ts";
 import { benchmarkShop, insertOf, MONTH, START_MS, Tally, wallClock } from "./input.ts";
-import { checkTotals, newestMs, sendAll, settled, totalsOf } from "./load.ts";
+import { checkTotals, newestMs, rested, sendAll, settled, totalsOf } from "./load.ts";
 import { measureLookups } from "./lookups.ts";
 import { megabytes, peakMemoryBytes, seconds, show, showTable, timed, whole } from "./measure.ts";
 import { steadyLoad } from "./steady.ts";
@@ -15,6 +15,7 @@ const FIRST_ID = 100_000_000;
 export async function history(bench) {
   await using server = await bench.start({ FRESHET_DATA_DIR: await historyFolder(bench) });
   await settled(server);
+  await rested(server);
   const loadSeconds = 4 * bench.seconds;
   const { totals, send } = await steadyLoad(server, bench.sized(MONTH), { ...bench, seconds: loadSeconds });
   const title = `History, under ${whole(bench.rate)} records/s`;
@@ -29,7 +30,7 @@ export async function history(bench) {
   await server.stop();
 }
 
-/** The month's warehouse, with more logs and orders on the same days. Nothing here is timed. */
+/** The month's warehouse, with more logs and orders on the same days. */
 export function historyFolder(bench) {
   const shape = bench.sized(MONTH);
   return bench.kept("history", shape, async (folder) => {
@@ -48,6 +49,9 @@ export function historyFolder(bench) {
     await sendAll(server, orders.map(asBody));
     await sendAll(server, moreLogs(input, bench.scaled(LOGS) - input.logs).map(asBody));
     await checkTotals(server, before, tally.totals);
+    showTable("The history, as it was made");
+    show("At rest after", await rested(server));
+    show("Peak memory", megabytes(await peakMemoryBytes(server)));
     await server.stop();
   });
 }

@@ -3,6 +3,7 @@ import { benchmarkShop, START_MS } from "./input.ts";
 import { deliver, megabytes, metric, peakMemoryBytes, perSecond, show, timed } from "./measure.ts";
 
 const SENDERS = 4;
+const REST = { windowSeconds: 5, busyShareMax: 0.05, secondsMax: 300 };
 /** Above every id that a prepared input has. */
 const LATER_IDS = 1_000_000_000;
 
@@ -42,6 +43,20 @@ export async function checkTotals(server, ...parts) {
 }
 
 export const cpuSecondsOf = (server) => metric(server, "process_cpu_seconds_total");
+
+/** The share of one core that the server uses over this time. */
+export async function busyShareOf(server, seconds) {
+  const before = await cpuSecondsOf(server);
+  await Bun.sleep(1000 * seconds);
+  return ((await cpuSecondsOf(server)) - before) / seconds;
+}
+
+/** Waits for work in the background to end, such as the building of rollups. Gives the time that it took, in words. */
+export async function rested(server) {
+  for (let waited = 0; waited < REST.secondsMax; waited += REST.windowSeconds)
+    if ((await busyShareOf(server, REST.windowSeconds)) < REST.busyShareMax) return `${waited} s`;
+  return `over ${REST.secondsMax} s`;
+}
 
 /** Times work that brings an input in, by default from its first byte over HTTP. Gives the records a second. */
 export async function measureLoad(name, server, input, work = () => sendAll(server, input.files)) {

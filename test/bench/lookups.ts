@@ -26,8 +26,9 @@ export async function measureLookups(server) {
   const runs = 4 * SEARCHES.length;
   const filters = (run) => [{ member: "order_lines.sku_name", operator: "match", values: [words(run)] }];
   const amount = (run) => server.rows("order_lines", ["count", "amount"], [], { filters: filters(run) });
-  if ((await amount(0))[0][0] === 0) throw new Error(`A search for ${words(0)} finds nothing`);
   await showLatency("A search of all days", amount, runs);
+  const found = await Promise.all(SEARCHES.map((_, run) => amount(run)));
+  if (found.every(([[count]]) => count === 0)) throw new Error("No search finds anything");
   for (const path of ["statsByItem", "detailByItem"]) {
     const ask = (run) => server.get(`/${path}?date=${day}&t=age&itemName=${encodeURIComponent(words(run))}`);
     await showLatency(`\`/${path}\``, ask, runs);

@@ -14,7 +14,7 @@ import { megabytes, seconds, timed } from "./measure.ts";
 import { PEERS } from "./peers/compare.ts";
 import { clickhouse, ELASTICSEARCH_SHARE, elasticsearch } from "./stack.ts";
 
-/** The first two time nothing. They only do beforehand what others would do when they need it. */
+/** The first two need no quiet machine. They do beforehand what others would do when they need it. */
 const SUITES = {
   ...{ "prepare-input": prepareInput, "prepare-history": historyFolder },
   ...{ embedded, peers, shapes, deno, month, history, dashboards },

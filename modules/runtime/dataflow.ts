@@ -17,6 +17,7 @@ type Operator = (
   other: readonly Change[],
 ) => readonly Change[] | Promise<readonly Change[]>;
 
+const nameOf = ({ kind }: Node, at: number): string => `${kind}${at}`;
 const concatenated = <T>(lists: readonly T[][]): T[] => ([] as T[]).concat(...lists);
 
 /** The model's graph as operators, up to each table's lookups. In a shard, some take their input from a boundary. */
@@ -45,7 +46,7 @@ export class Dataflow {
       for (const node of nodes) this.#finders.set(node, reconciler.finder(node));
     }
     model.nodes.forEach((node, at) => {
-      const operator = this.#operatorFor(node, `${node.kind}${at}`, state, environment);
+      const operator = this.#operatorFor(node, nameOf(node, at), state, environment);
       if (operator) this.#operators.set(node, operator);
     });
   }
@@ -58,9 +59,19 @@ export class Dataflow {
 
   /** What frees the state that only rows before these horizons depend on. */
   sweeps(horizons: ReadonlyMap<string, number>): Sweep[] {
-    if (this.boundaries) return [];
+    const { model, boundaries, environment } = this;
     const keepers = { reconcilers: this.#reconcilers, dedups: this.#dedups, joins: this.#joins };
-    return sweepsOf(this.model, horizons, keepers, this.environment.calendar);
+    if (!boundaries) return sweepsOf(model, horizons, keepers, environment.calendar);
+    // Old changes may still be on their way from other shards, and a replay must send the same parcels whether or not
+    // a sweep came before. So a shard frees only dedups of events, which come in any order, that no parcel depends on.
+    const spaces = model.nodes.flatMap((node, at) =>
+      node.kind === "dedup" && node.input.events && boundaries.placements.endsInShard(node)
+        ? nameOf(node, at)
+        : [],
+    );
+    return sweepsOf(model, horizons, { ...keepers, reconcilers: new Map() }, environment.calendar).filter(
+      ({ space }) => spaces.includes(space),
+    );
   }
 
   async run(batch: readonly Decoded[]): Promise<Flow> {

@@ -11,7 +11,7 @@ export type Crossing = (changes: readonly Change[]) => Promise<readonly Change[]
 /** The stage boundaries of one shard. Where rows stay in their shard there is none, and null says so. */
 export class Boundaries {
   readonly shuffle: Shuffle;
-  readonly #placements: Placements;
+  readonly placements: Placements;
 
   constructor(
     model: Model,
@@ -19,21 +19,21 @@ export class Boundaries {
     private readonly state: State,
   ) {
     this.shuffle = new Shuffle(shard, state);
-    this.#placements = new Placements(model);
+    this.placements = new Placements(model);
   }
 
   /** For one of a step's inputs. */
   into(node: Node, side: number, input: Node, name: string): Crossing | null {
-    const by = this.#placements.movesInto(node)[side];
+    const by = this.placements.movesInto(node)[side];
     return by ? this.#crossing(input, by, `${name}/${side}`) : null;
   }
 
   toWriter(table: TableSpec): Crossing | null {
-    return this.#placements.needsWriter(table) ? this.#crossing(table.node, table.key, table.name) : null;
+    return this.placements.needsWriter(table) ? this.#crossing(table.node, table.key, table.name) : null;
   }
 
   toLookups(lookup: Lookup, name: string): Crossing | null {
-    return this.#placements.isLocal(lookup) ? null : this.#crossing(lookup.dimension, null, name);
+    return this.placements.isLocal(lookup) ? null : this.#crossing(lookup.dimension, null, name);
   }
 
   /** With no `by`, every shard is sent every change. */
@@ -42,7 +42,7 @@ export class Boundaries {
     const lane = this.shuffle.lane(changePacking(rows));
     const ownKey = keyOf(input.key);
     const send = sender(lane, by && keyOf(by), ownKey);
-    const roams = !input.events && !this.#placements.of(input).isFixed;
+    const roams = !input.events && !this.placements.of(input).isFixed;
     const handover = roams ? new Handover(ownKey, rows, `${name}/senders`, this.state) : null;
     return async (changes) => {
       for (const change of changes) send(change);

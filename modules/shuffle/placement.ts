@@ -1,5 +1,14 @@
 // Which shard holds each step's rows, and so where they must change shards. It follows from the model alone.
-import type { ColumnType, DedupNode, JoinNode, Lookup, Model, Node, TableSpec } from "../model/mod.ts";
+import {
+  type ColumnType,
+  type DedupNode,
+  inputsOf,
+  type JoinNode,
+  type Lookup,
+  type Model,
+  type Node,
+  type TableSpec,
+} from "../model/mod.ts";
 
 export interface Placement {
   /** A row is in the shard of these columns' values, unless one is null. Null if no columns tell. */
@@ -41,7 +50,7 @@ export class Placements {
   }
 
   /** Each row of a table needs one writer. Events have none, since every copy of one is the same. */
-  needsWriter({ node }: TableSpec): boolean {
+  needsWriter({ node }: Pick<TableSpec, "node">): boolean {
     return !node.events && !this.of(node).isFixed;
   }
 
@@ -57,6 +66,18 @@ export class Placements {
       isSame(this.of(dimension).by, matching) &&
       this.model.tables.every((table) => table.lookups.filter(isOnIt).every((lookup) => finds(table, lookup)))
     );
+  }
+
+  /** Whether a step's changes only become rows in its own shard, or meet a dedup there that drops a repeat. */
+  endsInShard(node: Node): boolean {
+    const { nodes, tables } = this.model;
+    const isKept = (next: Node): boolean => {
+      if (next.kind === "dedup") return node.events && !this.movesInto(next)[0];
+      if (next.kind === "table" && this.needsWriter({ node: next })) return false;
+      return ["filter", "select", "table"].includes(next.kind) && this.endsInShard(next);
+    };
+    const isDimension = tables.some(({ lookups }) => lookups.some(({ dimension }) => dimension === node));
+    return !isDimension && nodes.filter((next) => inputsOf(next).includes(node)).every(isKept);
   }
 
   #place(node: Node): Placement {

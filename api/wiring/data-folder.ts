@@ -106,6 +106,10 @@ export class DataFolder {
     return this.#list(this.#manifest.generations);
   }
 
+  has(generation: string): boolean {
+    return this.#manifest.generations.some(({ name }) => name === generation);
+  }
+
   /** The folder for a generation's state and tables. */
   async generation(name: string, log: string): Promise<string> {
     const { generations } = this.#manifest;

@@ -1,5 +1,5 @@
 // Decides whether this process shares its namespace with others, and opens what they share.
-import type { Control } from "../../modules/control/mod.ts";
+import type { Control, Shelf } from "../../modules/control/mod.ts";
 import { sharedStorage } from "../../modules/group/mod.ts";
 import type { Seat, ShardedLog, Sharing } from "../../modules/ingestion/mod.ts";
 import { addressOf } from "../../modules/links/mod.ts";
@@ -67,20 +67,23 @@ export const openSeat: OpenExtension = async ({ group }) => {
   return { status, close: async () => {} };
 };
 
+const choicesIn = (control: Control): Shelf<string> => control.shelf("choices", { outlastsOutage: true });
+
 export async function openShared(
   settings: Settings,
   place: Place,
   { seat, control, shardLog }: Group,
-  { count, source }: { count: number; source: string | null },
+  { count, source, lost }: { count: number; source: string | null; lost?: AbortController },
 ): Promise<Storage> {
   const { generation, links } = place;
-  const choices = control.shelf<string>("choices", { outlastsOutage: true });
+  const choices = choicesIn(control);
   const { RedisShards } = await loadRedisShards();
   await using opened = new AsyncDisposableStack();
   const redis = { url: settings.redisUrl ?? "", key: redisKeyOf(settings, place), links };
   const storage = sharedStorage({
     count,
     seat,
+    lost,
     stores: opened.adopt(await RedisShards.open(redis, count), (it) => it.close()),
     log: opened.adopt(await shardLog(generation, count, source), (it) => it.close()),
     sink: await openSink(settings, { ...place, isShared: true }),
@@ -88,4 +91,27 @@ export async function openShared(
   });
   opened.move();
   return storage;
+}
+
+/** Removes all of it but its topics. Several processes may do so at once, and one that is in no group. */
+export async function freeShared(
+  settings: Settings,
+  place: Place,
+  control: Control,
+  count: number,
+): Promise<void> {
+  const { generation, links } = place;
+  const { redisUrl: url } = settings;
+  const key = redisKeyOf(settings, place);
+  if (url === undefined)
+    links.notices.warn(`The keys ${key}:* are left in the group's Redis, and may be deleted`);
+  else {
+    const stores = await (await loadRedisShards()).RedisShards.open({ url, key, links }, count);
+    await stores.drop().finally(() => stores.close());
+  }
+  const sink = await openSink(settings, { ...place, isShared: true });
+  await sink.drop?.().finally(() => sink.close());
+  const choices = choicesIn(control);
+  for (const name of (await choices.all()).keys())
+    if (name.startsWith(`${generation}/`)) await choices.remove(name);
 }

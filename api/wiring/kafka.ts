@@ -37,6 +37,7 @@ export async function openKafka(
       logIsShared: true,
       backlogBytesMax: BACKLOG_BYTES_MAX[sharing.shards ? "group" : "alone"],
       publishing,
+      shardTopics: { open: log.shard.bind(log), drop: log.unshard.bind(log) },
       group: sharing.shards ? { seat: log.seat, shardLog: log.shard.bind(log) } : undefined,
     };
   } catch (error) {

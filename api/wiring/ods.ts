@@ -19,6 +19,13 @@ export interface Ods extends Pick<WarehouseParts, "log" | "logIsShared" | "backl
   readonly note: RosterNote;
   readonly publishing?: PublishingOptions | undefined;
   readonly group?: Omit<Group, "control"> | undefined;
+  /** Set if a group may have used this log, now or earlier. */
+  readonly shardTopics?: ShardTopics | undefined;
+}
+
+export interface ShardTopics {
+  readonly open: Group["shardLog"];
+  drop(generation: string): Promise<void>;
 }
 
 export interface OdsParts {

@@ -13,7 +13,7 @@ import { openControl } from "./control.ts";
 import { DataFolder } from "./data-folder.ts";
 import type { Extension } from "./extension.ts";
 import { EXTENSIONS } from "./extensions.ts";
-import { obstacleIn, sharingOf } from "./group.ts";
+import { leads, obstacleIn, sharingOf } from "./group.ts";
 import { loadModel } from "./load-model.ts";
 import { loggerFor } from "./logger.ts";
 import { openOds } from "./ods.ts";
@@ -58,6 +58,7 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
     note,
     publishing,
     group: seated,
+    shardTopics,
     ...ods
   } = await openOds(settings, { model, zone, links, folder, sharing });
   const group = seated && { ...seated, control };
@@ -81,9 +82,10 @@ export async function openFreshet(settings: Settings, given?: Model): Promise<Fr
       expectsFollowers: true,
     },
     recipe,
-    sites: sitesOf(settings, { folder, logId, zone, links, group }),
+    sites: sitesOf(settings, { folder, logId, zone, links, group, shardTopics, control }),
     roster,
     publishing,
+    peers: group && { leads: () => leads(group), isAlone: () => group.seat.processes === 1 },
   });
   const { warehouse } = rebuilds;
   // From here the warehouse closes its parts.

@@ -43,7 +43,13 @@ export class Board {
 
   #textOf(shard: Shard): string {
     const { runner, expiry } = shard.engine;
-    const signs = [...Object.values(marksOf(shard)), runner.batches, runner.lagMs > 0, expiry.isDone];
+    const signs = [
+      ...Object.values(marksOf(shard)),
+      runner.batches,
+      shard.dispatch.completion,
+      runner.lagMs > 0,
+      expiry.isDone,
+    ];
     const known = this.#own.get(shard);
     if (known?.signs.every((sign, at) => sign === signs[at])) return known.text;
     const standing = standingOf(shard, this.model, this.now());

@@ -1,6 +1,7 @@
 import { Fenced, Unavailable } from "../links/mod.ts";
 import type { DeliveryListener } from "../runtime/mod.ts";
 import { StateLost } from "../state/mod.ts";
+import { noteLoss } from "./loss.ts";
 import { claimShard, type Shard, type ShardParts } from "./shard.ts";
 
 /** Runs the shards of one generation that this process is dealt, as they come and go. */
@@ -20,7 +21,9 @@ export class Crew {
 
   /** Resolves after `stop`, and rejects if a part fails. */
   async run(): Promise<void> {
-    const stopListening = this.parts.group.seat.onChange(() => this.#followSeat());
+    const { seat, lost } = this.parts.group;
+    const stopListening = seat.onChange(() => this.#followSeat());
+    lost?.signal.addEventListener("abort", () => this.#followSeat());
     this.#followSeat();
     await this.#stopped.promise;
     stopListening();
@@ -35,8 +38,8 @@ export class Crew {
   }
 
   #isOwn(index: number): boolean {
-    const { seat, count } = this.parts.group;
-    return !this.#isStopping && index < count && seat.shards.includes(index);
+    const { seat, count, lost } = this.parts.group;
+    return !this.#isStopping && !lost?.signal.aborted && index < count && seat.shards.includes(index);
   }
 
   #followSeat(): void {
@@ -76,7 +79,7 @@ export class Crew {
     const { notices } = this.parts.generation.links;
     if (error instanceof StateLost) notices.warn(`${error.message}. Restoring shard ${index} from the log`);
     else if (error instanceof Fenced) notices.info(`Shard ${index} has been taken over by another process`);
-    else if (!(error instanceof Unavailable)) {
+    else if (!(error instanceof Unavailable || noteLoss(this.parts.group, error))) {
       this.#failure ??= { error };
       this.stop();
     }

@@ -1,13 +1,15 @@
 import { setTimeout } from "node:timers/promises";
 import { DatabaseRoutes, Decoder } from "../layering/mod.ts";
+import { Lost } from "../links/mod.ts";
 import { Horizons, readerOf } from "../retention/mod.ts";
 import { subjectPoster } from "../risk/mod.ts";
 import { checkpointIn, type Engine, type GenerationParts, memoOf } from "../runtime/mod.ts";
 import { State, type StateStore } from "../state/mod.ts";
 import { GroupRunner } from "./group-runner.ts";
 import { tailOf } from "./journal.ts";
+import { noteLoss, requireStored, whileWhole } from "./loss.ts";
 import type { GroupParts } from "./parts.ts";
-import { Totals, total } from "./standing.ts";
+import { type Standing, Totals, total } from "./standing.ts";
 
 const SAVE_POLL_MS = 100;
 
@@ -32,6 +34,9 @@ export async function startGroupEngine(group: GroupParts, generation: Generation
   const { standings } = board;
   if (generation.isOutdated) runner.taken.advance(last?.to ?? {});
   await runner.hear();
+  await requireWhole(group, standings).catch(
+    (error: unknown) => noteLoss(group, error) || Promise.reject(error),
+  );
   return {
     runner,
     bulletin,
@@ -40,7 +45,7 @@ export async function startGroupEngine(group: GroupParts, generation: Generation
       horizons,
       decoder: new Decoder(model, zone, routes),
     }),
-    reader: readerOf(sink, horizons),
+    reader: whileWhole(readerOf(sink, horizons), group),
     state: {
       get cacheBytes() {
         return total(crew.running.values().map(({ engine }) => engine.state.cacheBytes));
@@ -61,6 +66,20 @@ export async function startGroupEngine(group: GroupParts, generation: Generation
     savedStores: () =>
       Promise.all(Array.from({ length: group.count }, (_, shard) => savedStore(group, shard))),
   };
+}
+
+/** Each shard makes sure for itself, but queries may come before that. */
+async function requireWhole(
+  { log, sink, agreeOn }: GroupParts,
+  standings: ReadonlyMap<number, Standing>,
+): Promise<void> {
+  if ((await agreeOn("topics", log.identity)) !== log.identity)
+    throw new Lost("A topic of Freshet's own, with a shuffle or a journal, was deleted from Kafka");
+  for (const [shard, { stored }] of [...standings]) {
+    const writer = await sink.writerFor?.(shard);
+    writer?.close();
+    requireStored(shard, writer?.storedBatch ?? 0, stored);
+  }
 }
 
 /** A shard saves by itself, within seconds. */

@@ -116,7 +116,9 @@ export class GroupRunner implements RunnerPort {
     this.taken.advance(furthest(this.taken.position, group.log.withoutParcels(marks.passed)));
     this.#tracers.follow(furthest(generation.log.knownEnd, this.taken.position), generation.now());
     this.#tracers.advance(marks);
-    this.#settled.advance(this.#tracers.settled);
+    // After a switch nothing counts as visible while some process still answers from the earlier tables.
+    if (generation.isHidden || !this.board.standings.values().some(({ isHidden }) => isHidden))
+      this.#settled.advance(this.#tracers.settled);
   }
 
   async #keepHearing(ended: AbortSignal): Promise<void> {

@@ -1,10 +1,10 @@
 // A shard's batches, each fixed here before any of it goes anywhere. It is the fence too: an owner begins with a
 // claim, whose offset is its epoch, and what an earlier owner appends after that does not count.
 import type { Tape } from "../ingestion/mod.ts";
-import { Fenced } from "../links/mod.ts";
+import { Fenced, Lost } from "../links/mod.ts";
 import type { BatchMark } from "../olap/mod.ts";
-import { RecoveryError } from "../runtime/mod.ts";
 
+export const JOURNAL_LOST = "Kafka has lost the last batches in a shard's journal";
 const CLAIM = "claim";
 const FIRST_WINDOW = 64;
 
@@ -21,11 +21,14 @@ interface Line extends Completion {
   /** The offset of the batch before, if there is one. */
   readonly previous: number | null;
   readonly mark: BatchMark;
+  readonly hasRows: boolean;
 }
 
 interface Tail extends Completion {
   /** Those after `done`. */
   readonly marks: BatchMark[];
+  /** The numbers of those that have rows. */
+  readonly withRows: number[];
   readonly offset: number | null;
 }
 
@@ -51,18 +54,24 @@ export class Journal {
   }
 
   /** Calls must not overlap, and none may follow one that fails. Throws `Fenced`. */
-  async record(mark: BatchMark, completion: Completion): Promise<void> {
-    const line: Line = { epoch: this.epoch, previous: this.#previous, ...completion, mark };
+  async record(mark: BatchMark, hasRows: boolean, completion: Completion): Promise<void> {
+    const line: Line = { epoch: this.epoch, previous: this.#previous, ...completion, mark, hasRows };
     const offset = await this.tape.append(JSON.stringify(line));
     if (await this.isClaimedBefore(offset)) throw new Fenced("Another process has taken it over");
     [this.#previous, this.#checkedTo] = [offset, offset + 1];
   }
 
-  async isClaimedBefore(offset: number): Promise<boolean> {
-    if (offset === this.#checkedTo) return false;
-    const between = await this.tape.read(this.#checkedTo, offset);
+  /** Whether there is a later owner by now. */
+  async isTakenOver(): Promise<boolean> {
+    const from = this.#checkedTo;
+    return this.isClaimedBefore(await this.tape.end(), from);
+  }
+
+  async isClaimedBefore(offset: number, from = this.#checkedTo): Promise<boolean> {
+    if (offset === from) return false;
+    const between = await this.tape.read(from, offset);
     // Whoever wrote so much that the tape has forgotten some had claimed it.
-    return between.length < offset - this.#checkedTo || between.some(({ text }) => text === CLAIM);
+    return between.length < offset - from || between.some(({ text }) => text === CLAIM);
   }
 }
 
@@ -73,9 +82,8 @@ export async function tailOf(tape: Tape, end: number): Promise<Tail> {
     const texts = await tape.read(from, end);
     const tail = tailIn(texts);
     if (tail) return tail;
-    if (texts.length < end - from)
-      throw new RecoveryError("Kafka has lost the last batches in a shard's journal");
-    if (from === 0) return { marks: [], done: 0, stored: 0, offset: null };
+    if (texts.length < end - from) throw new Lost(JOURNAL_LOST);
+    if (from === 0) return { marks: [], withRows: [], done: 0, stored: 0, offset: null };
   }
 }
 
@@ -92,13 +100,14 @@ function tailIn(texts: readonly { offset: number; text: string }[]): Tail | null
   }
   const last = lines.get(offset);
   if (!last) return null;
-  const marks: BatchMark[] = [];
+  const [marks, withRows]: [BatchMark[], number[]] = [[], []];
   // The walk goes one batch further than is needed. A claim that voids the last line is then sure to have been seen.
   for (let line: Line | undefined = last; line; line = lines.get(line.previous)) {
     const isDone = line.mark.number <= last.done;
     if (!isDone) marks.unshift(line.mark);
+    if (!isDone && line.hasRows) withRows.push(line.mark.number);
     if (isDone || (line.previous === null && line.epoch >= (texts[0]?.offset ?? 0)))
-      return { marks, done: last.done, stored: last.stored, offset };
+      return { marks, withRows, done: last.done, stored: last.stored, offset };
     if (line.previous === null) break;
   }
   return null;

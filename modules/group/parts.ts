@@ -10,6 +10,8 @@ export interface GroupParts {
   readonly stores: ShardedStore;
   /** It was opened as shared. */
   readonly sink: Sink;
+  /** Given if something will replace the generation after a loss. Otherwise that is a failure. */
+  readonly lost?: AbortController | undefined;
   /** Gives the first value that any process has proposed under this name. */
   agreeOn(name: string, proposal: string): Promise<string>;
 }

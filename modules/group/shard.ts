@@ -1,7 +1,9 @@
-import { RowsLost, type ShardWriter } from "../olap/mod.ts";
+import { Fenced, Lost } from "../links/mod.ts";
+import type { ShardWriter } from "../olap/mod.ts";
 import { type GenerationParts, type LocalEngine, startLocalEngine } from "../runtime/mod.ts";
 import { Dispatch } from "./dispatch.ts";
-import { Journal } from "./journal.ts";
+import { JOURNAL_LOST, Journal } from "./journal.ts";
+import { requireStored } from "./loss.ts";
 import type { GroupParts } from "./parts.ts";
 
 /** Each batch makes one in every shard that it sends to, so without a pause they would shrink to single records. */
@@ -18,6 +20,8 @@ export interface ShardParts {
 export interface Shard extends AsyncDisposable {
   readonly index: number;
   readonly epoch: number;
+  /** Its process still answers from another generation. */
+  readonly isHidden: boolean;
   readonly engine: LocalEngine;
   readonly dispatch: Dispatch;
 }
@@ -30,14 +34,19 @@ export async function claimShard(
   const { count, log, stores, sink } = group;
   await using opened = new AsyncDisposableStack();
   const journal = await Journal.claim(log.tapeOf(index));
-  const store = opened.adopt(await stores.claim(index, journal.epoch), (it) => it.close());
+  // Only a later owner can have left anything that the journal does not know of.
+  const fenceOrLoss = async (error: unknown): Promise<never> => {
+    throw error instanceof Fenced && !(await journal.isTakenOver()) ? new Lost(JOURNAL_LOST) : error;
+  };
+  const store = opened.adopt(await stores.claim(index, journal.epoch).catch(fenceOrLoss), (it) => it.close());
   const writer = opened.adopt((await sink.writerFor?.(index)) as ShardWriter, (it) => it.close());
-  if (writer.storedBatch < journal.found.stored)
-    throw new RowsLost(
-      `The sink has lost rows of Freshet's: shard ${index} is back at batch ${writer.storedBatch} of ${journal.found.stored}. Restart Freshet, which then rebuilds them from the log`,
-    );
+  if (writer.storedBatch > (journal.found.marks.at(-1)?.number ?? 0)) await fenceOrLoss(new Fenced());
   const expirer = index === 0 ? sink : null;
-  const dispatch = new Dispatch({ journal, log, writer, expirer, onProgress }, await log.parcelsEnd());
+  const { publisher, isHidden = false } = generation;
+  const dispatch = new Dispatch(
+    { journal, log, writer, publisher, expirer, onProgress },
+    await log.parcelsEnd(),
+  );
   const engine = await startLocalEngine({
     ...generation,
     shard: { index, count, agreeOn },
@@ -47,7 +56,15 @@ export async function claimShard(
     cacheBytesMax: generation.cacheBytesMax / count,
     lingerMs: generation.lingerMs ?? LINGER_MS,
   });
-  dispatch.passed = engine.runner.taken.position;
+  dispatch.resume(engine.runner.batches, engine.runner.taken.position);
+  requireStored(index, writer.storedBatch, dispatch.completion.stored);
   const held = opened.move();
-  return { index, epoch: journal.epoch, engine, dispatch, [Symbol.asyncDispose]: () => held.disposeAsync() };
+  return {
+    index,
+    epoch: journal.epoch,
+    isHidden,
+    engine,
+    dispatch,
+    [Symbol.asyncDispose]: () => held.disposeAsync(),
+  };
 }

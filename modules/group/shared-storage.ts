@@ -1,9 +1,10 @@
 import { furthest } from "../ingestion/mod.ts";
-import type { BatchMark } from "../olap/mod.ts";
+import type { BatchMark, Sink } from "../olap/mod.ts";
 import { memoOf, type Storage } from "../runtime/mod.ts";
 import type { StateStore } from "../state/mod.ts";
 import { startGroupEngine } from "./group-engine.ts";
 import { tailOf } from "./journal.ts";
+import { noteLoss } from "./loss.ts";
 import type { GroupParts } from "./parts.ts";
 import { total } from "./standing.ts";
 
@@ -11,9 +12,19 @@ import { total } from "./standing.ts";
 export function sharedStorage(group: GroupParts): Storage {
   return {
     store: sharedStore(group),
-    sink: Object.assign(group.sink, { lastBatches: () => lastBatchOf(group) }),
+    sink: sharedSink(group),
+    lost: group.lost,
     startShared: (generation) => startGroupEngine(group, generation),
   };
+}
+
+type Tables = Pick<GroupParts, "count" | "log" | "sink" | "lost">;
+
+/** Its last batches are in the journals. */
+export function sharedSink(group: Tables): Sink {
+  const noneIfLost = (error: unknown): Promise<BatchMark[]> =>
+    noteLoss(group, error) ? Promise.resolve([]) : Promise.reject(error);
+  return Object.assign(group.sink, { lastBatches: () => lastBatchOf(group).catch(noneIfLost) });
 }
 
 function sharedStore({ stores, log }: GroupParts): StateStore {
@@ -35,7 +46,7 @@ function sharedStore({ stores, log }: GroupParts): StateStore {
 }
 
 /** The last batches of all the shards, as one. */
-async function lastBatchOf({ count, log }: GroupParts): Promise<BatchMark[]> {
+async function lastBatchOf({ count, log }: Tables): Promise<BatchMark[]> {
   const tapes = Array.from({ length: count }, (_, shard) => log.tapeOf(shard));
   const tails = await Promise.all(tapes.map(async (tape) => tailOf(tape, await tape.end())));
   const marks = tails.flatMap(({ marks }) => marks.at(-1) ?? []);

@@ -21,7 +21,10 @@ export interface Marks {
 
 export interface Standing extends Marks {
   readonly epoch: number;
+  readonly isHidden: boolean;
   readonly batches: number;
+  /** Its last batch that the sink has rows of. */
+  readonly stored: number;
   readonly behindSinceMs: number | null;
   readonly pendingRepairs: number;
   readonly isExpiring: boolean;
@@ -49,7 +52,9 @@ export function standingOf(shard: Shard, model: Model, nowMs: number): Standing 
   return {
     ...marksOf(shard),
     epoch: shard.epoch,
+    isHidden: shard.isHidden,
     batches: runner.batches,
+    stored: shard.dispatch.completion.stored,
     behindSinceMs: runner.lagMs > 0 ? nowMs - runner.lagMs : null,
     pendingRepairs: pipeline.repairs.pending,
     isExpiring: !expiry.isDone,

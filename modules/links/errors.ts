@@ -8,6 +8,9 @@ export class Fenced extends ServerError {
   override readonly name = "Fenced";
 }
 
+/** A server no longer holds all that it was given of a generation. The first sentence says what is gone. */
+export class Lost extends ServerError {}
+
 /** A server is down or full for now. The same call may work later. */
 export class Unavailable extends Error {
   override readonly name = "Unavailable";

@@ -75,10 +75,9 @@ export class PublishingSink implements Sink {
     const isNew = mark.number > (this.#last?.number ?? 0);
     const noted = isNew && outlet.note(mark.number % SLOTS, { mark, after: this.#last } satisfies Intent);
     if (isNew) this.#last = mark;
-    const publications = tables
-      .filter(({ table }) => this.options.tables.has(table.name))
-      .map((changes) => publicationOf(changes, this.options.zone));
-    const begun = Promise.all([noted, this.#begun]).then(() => ({ published: outlet.publish(publications) }));
+    const begun = Promise.all([noted, this.#begun]).then(() => ({
+      published: publish(tables, this.options),
+    }));
     const published = begun.then(({ published }) => published);
     const handedOver = Promise.all([published, this.#handedOver]).then(() => ({
       written: this.sink.write(mark, tables),
@@ -115,6 +114,15 @@ export class PublishingSink implements Sink {
   close(): Promise<void> {
     return this.sink.close();
   }
+}
+
+/** Publishes those of a batch's tables that are chosen. */
+export function publish(
+  batch: readonly TableChanges[],
+  { outlet, tables, zone }: PublishingOptions,
+): Promise<void> {
+  const chosen = batch.filter(({ table }) => tables.has(table.name));
+  return outlet.publish(chosen.map((changes) => publicationOf(changes, zone)));
 }
 
 export function publicationOf({ table, changes }: TableChanges, zone: Zone): Publication {

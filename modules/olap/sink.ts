@@ -1,6 +1,6 @@
 import type { Zone } from "../calendar/mod.ts";
 import type { Position } from "../ingestion/mod.ts";
-import { type Links, type Notices, ServerError } from "../links/mod.ts";
+import { type Links, Lost, type Notices } from "../links/mod.ts";
 import type { Rollup, Row, TableSchema, Value } from "../model/mod.ts";
 import type { Plan, PlanRunner } from "../query/mod.ts";
 import type { Change } from "../rows/mod.ts";
@@ -87,7 +87,7 @@ export interface Sink extends PlanRunner {
 }
 
 /** A server no longer holds all that it was given. A shared generation cannot be mended: a new one must take its place. */
-export class RowsLost extends ServerError {}
+export class RowsLost extends Lost {}
 
 export const SHARDS_MAX = 256;
 

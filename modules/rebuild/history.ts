@@ -37,9 +37,12 @@ export function recordsLost(old: Span, { beginnings, end }: Span): number {
   return distance(old.beginnings, Object.fromEntries(gone));
 }
 
-export function historyGone(cause: string): RebuildRefused {
+/** `isLost` if the tables themselves are no longer whole. */
+export function historyGone(cause: string, isLost = false): RebuildRefused {
+  const ways = isLost
+    ? "Restore what was lost from a backup, and restart"
+    : "Go back to the earlier model and settings; or, if no rule gives other results, run `freshet rebuild --keep-rows`";
   return new RebuildRefused(
-    `${cause}, so a rebuild would lack rows. Nothing was changed. Go back to the earlier model and settings; ` +
-      "or, if no rule gives other results, run `freshet rebuild --keep-rows`; or run `freshet rebuild --partial` to build from what is left",
+    `${cause}, so a rebuild would lack rows. Nothing was changed. ${ways}; or run \`freshet rebuild --partial\` to build from what is left`,
   );
 }

@@ -1,45 +1,63 @@
+import type { Publication } from "../ingestion/mod.ts";
+import { unlessAborted } from "../links/mod.ts";
 import type { Row, TableSchema } from "../model/mod.ts";
 import { type PublishingOptions, publicationOf } from "../olap/mod.ts";
-import { ALWAYS, type PlanRunner, wholeTable } from "../query/mod.ts";
+import { ALWAYS, wholeTable } from "../query/mod.ts";
 import { hashText, ScratchMap } from "../rows/mod.ts";
-import { after } from "../runtime/mod.ts";
+import { after, type Generation } from "../runtime/mod.ts";
 
 const PAGE_ROWS = 20_000;
 
 const digestOf = (value: string | null): string => String(hashText(value ?? ""));
 
-/** Publishes the rows that a topic has otherwise or not at all, and tombstones for those that only it has. Nothing may be written meanwhile. */
+/**
+ * Publishes the rows that a topic has otherwise or not at all, and tombstones for those that only it has. Batches go on
+ * meanwhile, and one of these may land behind a newer row, so the topic is level only once this finds nothing to publish.
+ */
 export async function republish(
   table: TableSchema,
-  sink: PlanRunner,
+  tables: Pick<Generation, "reader" | "settled">,
   { outlet, zone }: PublishingOptions,
   signal: AbortSignal,
-): Promise<void> {
+): Promise<{ isLevel: boolean }> {
   using published = new ScratchMap();
-  for await (const rows of outlet.published(table.name)) {
+  const news = outlet.published(table.name);
+  for await (const rows of news()) {
     signal.throwIfAborted();
     for (const { key, value } of rows) {
       published.delete(key);
       if (value !== null) published.add(key, digestOf(value));
     }
   }
+  // A row is published before it is stored.
+  await unlessAborted(tables.settled(), signal);
+
+  using changedSince = new ScratchMap();
+  let isLevel = true;
+  const mend = async (differing: Publication["rows"]): Promise<void> => {
+    if (differing.length === 0) return;
+    for await (const later of news()) for (const { key } of later) changedSince.add(key);
+    const rows = differing.filter(({ key }) => changedSince.get(key) === undefined);
+    isLevel &&= rows.length === 0;
+    await outlet.publish([{ table: table.name, rows }]);
+  };
 
   const sortKey = [...new Set([...(table.time === null ? [] : [table.time]), ...table.key])];
   const order = sortKey.map((name) => ({ name, descending: false }));
   let last: Row | undefined;
   do {
     const where = last ? after(last, sortKey) : ALWAYS;
-    const page = await sink.query({ ...wholeTable(table, zone), where, order, limit: PAGE_ROWS }, signal);
+    const plan = { ...wholeTable(table, zone), where, order, limit: PAGE_ROWS };
+    const page = await tables.reader.query(plan, signal);
     const { rows } = publicationOf(
       { table, changes: page.map((row) => ({ before: null, after: row })) },
       zone,
     );
-    const differing = rows.filter(({ key, value }) => published.get(key) !== digestOf(value));
+    await mend(rows.filter(({ key, value }) => published.get(key) !== digestOf(value)));
     for (const { key } of rows) published.delete(key);
-    await outlet.publish([{ table: table.name, rows: differing }]);
     last = page[PAGE_ROWS - 1];
   } while (last);
 
-  for (const page of published.pages())
-    await outlet.publish([{ table: table.name, rows: page.map(([key]) => ({ key, value: null })) }]);
+  for (const page of published.pages()) await mend(page.map(([key]) => ({ key, value: null })));
+  return { isLevel };
 }

@@ -5,13 +5,14 @@ import { QUERY_TIMEOUT_MS } from "../query/mod.ts";
 import type { Storage } from "../runtime/mod.ts";
 import { recordsLost, spanLeftIn } from "./history.ts";
 import type { Member, Roster } from "./roster.ts";
-import { closeStorage, type Sites } from "./sites.ts";
+import { closeStorage, type Peers, type Sites } from "./sites.ts";
 
 export interface RetirementParts {
   readonly roster: Roster;
   readonly log: Log;
   readonly sites: Sites;
   readonly notices: Notices;
+  readonly peers?: Peers | undefined;
   readonly inTurn: <T>(work: () => Promise<T>) => Promise<T>;
 }
 
@@ -19,6 +20,10 @@ export interface RetirementParts {
 export class Retirement {
   /** By name, until they are closed. */
   readonly #draining = new Map<string, Promise<void>>();
+  /** By name, those that this process has yet to free. Another may have struck them off the roster already. */
+  readonly #doomed = new Map<string, { readonly member: Member; readonly sinceMs: number }>();
+  /** Those that it has freed, or failed to. */
+  readonly #tried = new Set<string>();
   readonly #closing = new AbortController();
 
   constructor(private readonly parts: RetirementParts) {}
@@ -33,8 +38,9 @@ export class Retirement {
   /** Call in turn, after a switch. `spared` stays for a way back. */
   async judge(spared: Member | null): Promise<void> {
     const { roster, notices } = this.parts;
+    const { retired } = roster;
     const kept = [spared, ...(await this.outlivingLog())].map((member) => member?.name);
-    await roster.discard(({ name }) => !kept.includes(name));
+    await roster.discard(retired.filter(({ name }) => !kept.includes(name)));
     for (const { name } of roster.retired.filter(({ isDiscarded }) => !isDiscarded))
       notices.info(`The earlier generation ${name} is kept, and catches up if you go back to its model`);
   }
@@ -52,10 +58,18 @@ export class Retirement {
 
   /** Never rejects. */
   sweep(): Promise<void> {
-    const { roster, sites, notices, inTurn } = this.parts;
+    const { roster, sites, notices, peers, inTurn } = this.parts;
+    for (const member of roster.retired) {
+      if (member.isDiscarded && !this.#tried.has(member.name) && sites.reaches(member))
+        this.#doomed.getOrInsert(member.name, { member, sinceMs: performance.now() });
+    }
     return inTurn(async () => {
-      for (const member of roster.retired) {
-        if (!member.isDiscarded || this.#draining.has(member.name) || !sites.reaches(member)) continue;
+      for (const [name, { member, sinceMs }] of this.#doomed) {
+        // Other processes' queries may still be running on it.
+        const isShared = peers && !peers.isAlone() && performance.now() - sinceMs < QUERY_TIMEOUT_MS;
+        if (isShared || this.#draining.has(name)) continue;
+        this.#doomed.delete(name);
+        this.#tried.add(name);
         try {
           await sites.free(member);
           await roster.forget(member);

@@ -1,20 +1,27 @@
 import pLimit from "p-limit";
 import type { Position } from "../ingestion/mod.ts";
-import { type PublishingOptions, PublishingSink } from "../olap/mod.ts";
-import { type Storage, type Succession, Warehouse, type WarehouseParts } from "../runtime/mod.ts";
+import { reasonOf } from "../links/mod.ts";
+import { type PublishingOptions, PublishingSink, publish } from "../olap/mod.ts";
+import {
+  type Publisher,
+  type Storage,
+  type Succession,
+  Warehouse,
+  type WarehouseParts,
+} from "../runtime/mod.ts";
 import { changesBetween } from "./changes.ts";
 import { spanOf } from "./history.ts";
 import { type Opened, openFirst, type Wanted } from "./opening.ts";
 import { outdatedSink } from "./outdated-sink.ts";
-import { republish } from "./republish.ts";
 import { Retirement } from "./retirement.ts";
 import type { Roster } from "./roster.ts";
-import { closeStorage } from "./sites.ts";
+import { closeStorage, lossOf, type Peers } from "./sites.ts";
 
 export interface ServingParts extends Wanted {
   readonly warehouse: Omit<WarehouseParts, keyof Storage>;
   readonly roster: Roster;
   readonly publishing?: PublishingOptions | undefined;
+  readonly peers?: Peers | undefined;
 }
 
 /** The warehouse, and the generation that it answers from. */
@@ -36,20 +43,21 @@ export class Serving {
   /** Once it resolves, the warehouse closes the log. */
   static async start(parts: ServingParts, succession: Succession): Promise<Serving> {
     const { roster, publishing } = parts;
-    const { log } = parts.warehouse;
-    const first = await openFirst(roster, parts, log);
+    const { log, links } = parts.warehouse;
+    const last = roster.serving;
+    const first = await openFirst(roster, parts, log, links.notices);
     let warehouse: Warehouse | undefined;
     try {
-      const isNew = roster.serving?.name !== first.member.name;
-      if (publishing && roster.serving && (isNew || !(await spanOf(first.storage.sink))))
-        await roster.owePublishing(true);
+      const isNew = last?.name !== first.member.name;
+      if (publishing && last && (isNew || !(await spanOf(first.storage.sink)))) await roster.owePublishing();
       warehouse = await Warehouse.start({
         ...parts.warehouse,
         ...dressed(first, parts, succession),
         succession,
       });
       // Only now is it known that the log can fill it.
-      if (isNew) await roster.serve(first.member, { beginnings: {}, end: log.knownEnd });
+      const span = { beginnings: {}, end: log.knownEnd };
+      if (isNew) await roster.serve(first.member, span, () => roster.serving?.name === last?.name);
       return new Serving(parts, warehouse, succession, first);
     } catch (error) {
       await (warehouse?.close().catch(() => {}) ?? closeStorage(first.storage));
@@ -57,15 +65,24 @@ export class Serving {
     }
   }
 
+  /** What its generation has lost for good, if anything. */
+  get loss(): string | undefined {
+    return lossOf(this.opened.storage);
+  }
+
   /** Call in turn. `open` runs once the old tables have stopped, and `beginnings` are theirs. */
   async switchTo(open: () => Promise<Opened>, beginnings: Position): Promise<void> {
     const { warehouse, parts, opened: old } = this;
+    const { roster } = parts;
     let next = old;
     try {
       await warehouse.restartWith(async () => {
         next = await open();
-        if (parts.publishing) await parts.roster.owePublishing(true);
-        await parts.roster.serve(next.member, { beginnings, end: warehouse.runner.taken.position });
+        if (parts.publishing) await roster.owePublishing();
+        const { member } = next;
+        const span = { beginnings, end: warehouse.runner.taken.position };
+        await roster.serve(member, span, () => roster.isInUse(member));
+        if (roster.serving?.name !== member.name) throw new Error("Another process has given it up");
         return dressed(next, parts, this.succession);
       });
       this.opened = next;
@@ -74,36 +91,32 @@ export class Serving {
       throw error;
     }
   }
-
-  /** Makes the published topics agree with tables that have replaced others, if that is still owed. */
-  async levelTopics(signal: AbortSignal): Promise<void> {
-    const { warehouse } = this;
-    const { roster, publishing } = this.parts;
-    if (!publishing || !roster.owesPublishing || warehouse.isOutdated) return;
-    await this.inTurn(() =>
-      warehouse.restartWith(async () => {
-        const { model } = warehouse.parts;
-        for (const table of model.tables.filter(({ name }) => publishing.tables.has(name)))
-          await republish(table, warehouse.reader, publishing, signal);
-        await roster.owePublishing(false);
-        return warehouse.parts;
-      }),
-    );
-  }
 }
 
 /** As the warehouse is to use it. */
-function dressed(
-  { member, storage }: Opened,
-  { recipe, publishing }: ServingParts,
-  succession: Succession,
-): Storage {
-  const { sink } = storage;
+function dressed({ member, storage }: Opened, parts: ServingParts, succession: Succession): Storage {
+  const { recipe, publishing } = parts;
+  const { sink, startShared } = storage;
   if (changesBetween(member.recipe, recipe).length > 0)
     return {
       ...storage,
       sink: outdatedSink(sink, member.recipe, () => succession.outlook),
       isOutdated: true,
     };
-  return { ...storage, sink: publishing ? new PublishingSink(sink, publishing) : sink };
+  if (!publishing) return storage;
+  if (!startShared) return { ...storage, sink: new PublishingSink(sink, publishing) };
+  const publisher = publisherOf(publishing, parts);
+  return { ...storage, startShared: (generation) => startShared({ ...generation, publisher }) };
+}
+
+function publisherOf(publishing: PublishingOptions, { roster, warehouse }: ServingParts): Publisher {
+  const warn = (error: unknown): void =>
+    warehouse.links.notices.error(
+      `The published topics may have old rows until you run \`freshet rebuild\`: ${reasonOf(error)}`,
+    );
+  return {
+    tables: publishing.tables,
+    publish: (tables) => publish(tables, publishing),
+    onLate: () => roster.owePublishing().catch(warn),
+  };
 }

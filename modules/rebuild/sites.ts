@@ -12,6 +12,14 @@ export interface Sites {
   free(member: Member): Promise<void>;
 }
 
+/** Where this process stands among the others of its group. */
+export interface Peers {
+  leads(): boolean;
+  isAlone(): boolean;
+}
+
+export const lossOf = ({ lost }: Storage): string | undefined => lost?.signal.reason?.message;
+
 export async function closeStorage({ store, sink }: Storage): Promise<void> {
   await Promise.allSettled([store.close(), sink.close()]);
 }

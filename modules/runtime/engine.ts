@@ -2,7 +2,7 @@ import type { LogReader } from "../ingestion/mod.ts";
 import type { Finding } from "../layering/mod.ts";
 import type { Links } from "../links/mod.ts";
 import type { SourceTableSpec } from "../model/mod.ts";
-import type { BatchMark, Sink } from "../olap/mod.ts";
+import type { BatchMark, Sink, TableChanges } from "../olap/mod.ts";
 import { Horizons, type Reader, readerOf } from "../retention/mod.ts";
 import type { State, StateStore } from "../state/mod.ts";
 import type { Bulletin } from "./bulletin.ts";
@@ -26,6 +26,16 @@ export interface Storage {
   readonly isOutdated?: boolean | undefined;
   /** Set if a group has them. They are then only read here, and this starts what writes them. */
   readonly startShared?: ((parts: GenerationParts) => Promise<Engine>) | undefined;
+  /** For a group's: aborted with a `Lost` once a part is gone for good. They are then neither written nor read. */
+  readonly lost?: AbortController | undefined;
+}
+
+/** Where a group's shards publish their rows. */
+export interface Publisher {
+  readonly tables: ReadonlySet<string>;
+  publish(tables: readonly TableChanges[]): Promise<void>;
+  /** Some may have landed behind newer ones. Never rejects. */
+  onLate(): Promise<void>;
 }
 
 export interface EngineParts extends PipelineOptions, Pick<Storage, "store" | "isOutdated"> {
@@ -40,6 +50,7 @@ export interface EngineParts extends PipelineOptions, Pick<Storage, "store" | "i
 export interface GenerationParts extends Omit<EngineParts, keyof Storage>, Storage {
   /** Others' tools must not see these tables yet. */
   readonly isHidden?: boolean | undefined;
+  readonly publisher?: Publisher | undefined;
 }
 
 /** What keeps a generation level with its log: one engine in this process, or one for each shard of a group. */

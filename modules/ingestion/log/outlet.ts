@@ -8,8 +8,8 @@ export interface Publication {
 export interface Outlet {
   /** Resolves once the rows are durable, however long that takes. */
   publish(publications: readonly Publication[]): Promise<void>;
-  /** What has been published of a table and is still held, each key's rows in order. */
-  published(table: string): AsyncIterable<Publication["rows"]>;
+  /** What has been published of a table and is still held, each key's rows in order. Each call goes on from the last. */
+  published(table: string): () => AsyncIterable<Publication["rows"]>;
   /** Durably replaces the JSON value in a slot. */
   note(slot: number, value: unknown): Promise<void>;
   /** What the slots hold, from this process or an earlier one. */

@@ -17,8 +17,13 @@ export interface Tape {
   read(from: number, to: number): Promise<{ readonly offset: number; readonly text: string }[]>;
 }
 
-/** One generation's share of the log, cut into shards. Any number of processes may have it open. */
+/**
+ * One generation's share of the log, cut into shards. Any number of processes may have it open.
+ * Its calls, and those of its readers and tapes, throw `Lost` if parcels or tapes are gone.
+ */
 export interface ShardedLog {
+  /** It changes if the parcels or tapes are removed and begun again. */
+  readonly identity: string;
   /** Reads a fixed share of the partitions, and the shard's parcels. Entries come in the order of their partitions. */
   readerFor(shard: number): LogReader;
   tapeOf(shard: number): Tape;

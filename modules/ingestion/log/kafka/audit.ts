@@ -9,7 +9,7 @@ import { accountOf, type Gap, type Loss, type Losses } from "./losses.ts";
 export interface AuditParts {
   readonly cluster: Cluster;
   readonly catalog: Catalog;
-  readonly losses: Losses;
+  readonly losses: Pick<Losses, "isPast" | "cover">;
   readonly notices: Notices;
 }
 

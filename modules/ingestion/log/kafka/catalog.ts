@@ -5,7 +5,7 @@ import type { Notebook } from "./notebook.ts";
 import { PARCELS, type Subscription } from "./subscription.ts";
 
 /** A broker may hear of a new topic after the others, so one that is missing is not yet deleted. */
-const MISSING_PATIENCE_MS = 2000;
+export const MISSING_PATIENCE_MS = 2000;
 
 export interface Partition extends TopicPartition {
   /** Its name in a position: `topic/2`, or `topic~1/2` once the topic has been made again, as offsets then start over. */

@@ -9,6 +9,7 @@ import type { Span } from "./client/queue.ts";
 import { Cursors } from "./cursors.ts";
 import { Echoes } from "./echoes.ts";
 import { headerOf, recordMessages, rejectionMessages, withHotKeysSpread } from "./messages.ts";
+import type { Revised } from "./notebook.ts";
 import { KafkaOutlet } from "./outlet.ts";
 import { KafkaReader } from "./reader.ts";
 import { KafkaShards } from "./shards.ts";
@@ -85,13 +86,10 @@ export class KafkaLog extends KafkaReader implements Log {
     this.#committed = before;
   }
 
-  /** A JSON value that lasts as long as the log. */
-  note<T>(kind: string): { read(): Promise<T | null>; write(value: T): Promise<void> } {
+  /** A JSON value that lasts as long as the log. Of several writes of one revision, the first stands. */
+  note<T extends Revised>(kind: string): { read(): Promise<T | null>; write(value: T): Promise<void> } {
     const { notebook } = this.kafka;
-    return {
-      read: async () => notebook.all<T>(kind)[0] ?? null,
-      write: (value) => notebook.put([[`${kind}/all`, value]]),
-    };
+    return { read: () => notebook.standing<T>(kind), write: (value) => notebook.propose(kind, value) };
   }
 
   get seat(): Seat {
@@ -101,6 +99,11 @@ export class KafkaLog extends KafkaReader implements Log {
   /** Creates a generation's topics. A null `source` is all of them. */
   shard(generation: string, count: number, source: string | null): Promise<ShardedLog> {
     return KafkaShards.open(this.kafka, { generation, count, source });
+  }
+
+  /** Deletes a generation's topics. It is safe to repeat. */
+  unshard(generation: string): Promise<void> {
+    return KafkaShards.drop(this.kafka, generation);
   }
 
   /** Creates the topics for these tables. It closes with the log. */

@@ -4,7 +4,7 @@ import type { Producer } from "./client/producer.ts";
 import { ensureTopics } from "./client/topics.ts";
 import { Notebook, tooLargeFor } from "./notebook.ts";
 import type { Subscription } from "./subscription.ts";
-import { wholeTopic } from "./whole-topic.ts";
+import { tailOf } from "./whole-topic.ts";
 
 /** A compacted topic for each table. Its producer tries until it is done, so no row is left out or overtaken. */
 export class KafkaOutlet implements Outlet {
@@ -34,9 +34,12 @@ export class KafkaOutlet implements Outlet {
     );
   }
 
-  async *published(table: string): AsyncGenerator<Publication["rows"]> {
-    for await (const messages of wholeTopic(this.cluster, this.subscription.ownTopic(table)))
-      yield messages.map(({ key = "", text }) => ({ key, value: text || null }));
+  published(table: string): () => AsyncGenerator<Publication["rows"]> {
+    const tail = tailOf(this.cluster, this.subscription.ownTopic(table));
+    return async function* () {
+      for await (const messages of tail())
+        yield messages.map(({ key = "", text }) => ({ key, value: text || null }));
+    };
   }
 
   notes<T>(): T[] {

@@ -15,7 +15,7 @@ export class KafkaReader implements LogReader {
   #failure: { readonly error: unknown } | null = null;
 
   constructor(
-    private readonly parts: AuditParts,
+    protected readonly parts: AuditParts,
     private readonly cursors: Cursors,
     prefetchBytesMax: number,
   ) {

@@ -5,13 +5,21 @@ import { type Incoming, messagesIn } from "./wire/read-batch.ts";
 
 const LIMITS = { waitMs: 0, bytesMax: 8 * 2 ** 20, partitionBytesMax: 8 * 2 ** 20 };
 
-/** All that one of Freshet's own topics holds now, with its keys, a batch at a time. */
-export async function* wholeTopic(cluster: Cluster, topic: string): AsyncGenerator<Incoming[]> {
-  const { leaders = [] } = cluster.metadata.topics.get(topic) ?? {};
-  for (const partition of leaders.keys()) yield* restOf(cluster, { topic, partition }, 0);
+/** Each call gives all that one of Freshet's own topics has gained since the last, with its keys, a batch at a time. */
+export function tailOf(cluster: Cluster, topic: string): () => AsyncGenerator<Incoming[]> {
+  const next: number[] = [];
+  return async function* () {
+    const { leaders = [] } = cluster.metadata.topics.get(topic) ?? {};
+    for (const partition of leaders.keys()) {
+      for await (const messages of restOf(cluster, { topic, partition }, next[partition] ?? 0)) {
+        yield messages;
+        for (const { line } of messages) next[partition] = line + 1;
+      }
+    }
+  };
 }
 
-/** The same for one partition, from the batch that has `from`, or else from its earliest. */
+/** What one partition holds now, from the batch that has `from`, or else from its earliest. */
 export async function* restOf(
   cluster: Cluster,
   place: TopicPartition,

@@ -22,8 +22,12 @@ export class LookupStep {
     this.#valueOf = keyOf([lookup.on]);
     this.#timeOf = timeColumn === null ? () => null : getter(timeColumn);
     this.#fill = generate(`(fact, dimension) => { ${assignments.join(" ")} }`, scope);
+    // Every new version ends the last, so that repairs all its facts only if a pick names the end.
+    const takesEnd = Object.values(lookup.take).some((picked) =>
+      String(typeof picked === "string" ? picked : picked.compute).includes("valid_to"),
+    );
     this.#sameInUse = sameIn(
-      columnsRead(lookup.take, lookup.dimension).filter((name) => name !== "valid_to"),
+      columnsRead(lookup.take, lookup.dimension).filter((name) => takesEnd || name !== "valid_to"),
     );
   }
 

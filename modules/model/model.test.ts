@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import {
   changeSource,
+  countDistinct,
   countIf,
   cube,
   eventSource,
@@ -112,6 +113,11 @@ test("a model holds each step once, after its inputs, and stores the tables of i
     "db",
     "loans,books,authors",
   ]);
+});
+
+test("a cube whose own count is a distinct one gets only the rollup by day", () => {
+  const count = countDistinct("book_id");
+  expect(loanCube({ measures: { count } }).rollups).toMatchObject([{ totals: [count], grain: "day" }]);
 });
 
 describe("lineage", () => {

@@ -61,6 +61,8 @@ function usualRollups({ table, dimensions, measures, filtered }: CubeParts): Rol
   const all = Object.entries(measures).flatMap(([name, measure]) => ("parts" in measure ? [] : name));
   const cheap = all.filter((name) => measures[name]?.aggregate !== "countDistinct");
   const labels = Object.keys(dimensions).filter((name) => table.columns[`${dimensions[name]}`]?.repeats);
+  // A cube may have a `count` of its own.
+  if (cheap.length === 0) return all.length > 0 ? [{ measures: all }] : [];
   return [
     { measures: cheap, grain: "hour" },
     ...(cheap.length < all.length ? [{ measures: all }] : []),

@@ -17,6 +17,7 @@ export class Rehearsal {
   readonly #inTurn = pLimit(1);
   #child: ChildProcess | undefined;
   #idle: NodeJS.Timeout | undefined;
+  readonly #closing = new AbortController();
 
   /** The statement's tree, as `json_serialize_sql` gives it. */
   async parse(sql: string, signal: AbortSignal): Promise<string> {
@@ -30,6 +31,11 @@ export class Rehearsal {
   }
 
   close(): void {
+    this.#closing.abort(new Error("DuckDB: the database is closing"));
+    this.#endChild();
+  }
+
+  #endChild(): void {
     clearTimeout(this.#idle);
     this.#child?.kill("SIGKILL");
     this.#child = undefined;
@@ -38,13 +44,14 @@ export class Rehearsal {
   /** Gives the first value of the result, or null after an error. */
   #run(sql: string, signal: AbortSignal): Promise<string | null> {
     const outcome = this.#inTurn(async () => {
-      signal.throwIfAborted();
+      for (const stop of [signal, this.#closing.signal]) stop.throwIfAborted();
       clearTimeout(this.#idle);
-      this.#idle = setTimeout(() => this.close(), IDLE_MS);
+      this.#idle = setTimeout(() => this.#endChild(), IDLE_MS);
       if (!this.#child?.connected) this.#child = fork(PROGRAM, { execArgv: [] });
       const reply = await replyOf(this.#child, sql);
       if (reply) return reply.value;
-      this.close();
+      this.#closing.signal.throwIfAborted();
+      this.#endChild();
       return refuseSql("it takes too long, or too much memory, to plan: simplify it");
     });
     return unlessAborted(outcome, signal);

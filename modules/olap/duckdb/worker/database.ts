@@ -59,8 +59,10 @@ export class LocalDatabase implements Database {
 
   static async open(path: string, memoryBytesMax: number): Promise<LocalDatabase> {
     // DuckDB would let one query spill until the disk is nearly full.
-    const { bavail, bsize } = await statfs(dirname(path));
-    const spillBytesMax = Math.min(SPILL_PER_MEMORY_MAX * memoryBytesMax, Math.floor((bavail * bsize) / 2));
+    const { blocks, bavail, bsize } = await statfs(dirname(path));
+    // Some file systems tell no size.
+    const freeBytes = blocks === 0 ? Infinity : bavail * bsize;
+    const spillBytesMax = Math.min(SPILL_PER_MEMORY_MAX * memoryBytesMax, Math.floor(freeBytes / 2));
     const instance = await DuckDBInstance.create(":memory:", {
       memory_limit: `${memoryBytesMax}B`,
       temp_directory: `${path}.tmp`,

@@ -46,11 +46,14 @@ export class Retirement {
   }
 
   /** Closes it once the queries that began on it have ended. */
-  drain({ name }: Member, storage: Storage): void {
+  drain(member: Member, storage: Storage): void {
+    const { name } = member;
     const waited = setTimeout(QUERY_TIMEOUT_MS, null, { signal: this.#closing.signal }).catch(() => {});
     const closed = waited.then(async () => {
       await closeStorage(storage);
       this.#draining.delete(name);
+      // The others freed it while this process was paused, and it may have written there since.
+      if (!this.parts.roster.lists(member)) this.#doomed.set(name, { member, sinceMs: -Infinity });
       await this.sweep();
     });
     this.#draining.set(name, closed);

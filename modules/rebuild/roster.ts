@@ -116,6 +116,10 @@ export class Roster {
     return name === this.serving?.name || name === this.filling?.name;
   }
 
+  lists(member: Member): boolean {
+    return this.isInUse(member) || this.retired.some(({ name }) => name === member.name);
+  }
+
   /** A generation that there has not been. It is not listed until it fills or serves. */
   draft(own: Pick<Member, "recipe" | "sink" | "isPartial">): Member {
     return { name: generationName([this.logId, this.listing.serial, own]), ...own };

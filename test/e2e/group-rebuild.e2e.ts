@@ -202,6 +202,31 @@ test("a shuffle that was shortened is rebuilt, unless the log is short too", asy
   expect((await ask(member, "count")).values[0]).toBeGreaterThanOrEqual(599);
 });
 
+test("a journal that is deleted while it is written to is not waited for", async () => {
+  await using space = await namespaceOf({ FRESHET_SHARDS: "1" });
+  await using member = await space.open();
+  await member.send("db", [payment(700)]);
+  await peer.delete(await space.topic("_journal"));
+  await peer.send(`${space.name}.ods.db`, [payment(701)]);
+  await comesTo(member, [2, 2]);
+});
+
+test("a journal that has lost its batches is not begun again", async () => {
+  await using space = await namespaceOf({ FRESHET_SHARDS: "1" });
+  {
+    await using member = await space.open();
+    await member.send("db", [payment(700)]);
+  }
+  const journal = await space.topic("_journal");
+  await peer.expire(journal, -1);
+  {
+    await using member = await space.open();
+    await member.send("db", [payment(701)]);
+    await comesTo(member, [2, 2]);
+  }
+  expect(await peer.admin.listTopics()).not.toContain(journal);
+});
+
 test("a sink that has lost only its last batches is noticed", async () => {
   await using space = await namespaceOf({ FRESHET_SHARDS: "1" });
   {

@@ -60,7 +60,7 @@ export class GroupRunner implements RunnerPort {
   }
 
   get settledAt(): Position {
-    return this.#settled.position;
+    return this.#tracers.settled;
   }
 
   onDelivered(listener: DeliveryListener): () => void {
@@ -116,7 +116,7 @@ export class GroupRunner implements RunnerPort {
     this.taken.advance(furthest(this.taken.position, group.log.withoutParcels(marks.passed)));
     this.#tracers.follow(furthest(generation.log.knownEnd, this.taken.position), generation.now());
     this.#tracers.advance(marks);
-    // After a switch nothing counts as visible while some process still answers from the earlier tables.
+    // After a switch no wait ends while some process still answers from the earlier tables.
     if (generation.isHidden || !this.board.standings.values().some(({ isHidden }) => isHidden))
       this.#settled.advance(this.#tracers.settled);
   }

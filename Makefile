@@ -5,7 +5,7 @@ DENO_VERSION := 2.9.6
 export PATH := $(CURDIR)/.tools/bun/node_modules/.bin:$(CURDIR)/.tools/deno/node_modules/.bin:$(PATH)
 SHELL := /bin/bash
 
-.PHONY: demo start test e2e up down lint format bench install bun deno
+.PHONY: demo start test e2e faults up down lint format bench install bun deno
 
 demo: install
 	@exec bun api/cli/main.ts demo
@@ -18,6 +18,9 @@ test: lint deno
 
 e2e: install deno
 	@exec bun infra/stack/main.ts e2e $(ARGS)
+
+faults: install
+	@exec bun test/faults/group/main.ts $(ARGS)
 
 up: install
 	@exec bun infra/stack/main.ts compose-up $(if $(SINK),--sink $(SINK))

@@ -59,7 +59,7 @@ async function runTests(files: string[], env: NodeJS.ProcessEnv, signal: AbortSi
 }
 
 /** Ctrl-C then ends what is running, while this process stays to clean up. */
-function interruption(): AbortSignal {
+export function interruption(): AbortSignal {
   const controller = new AbortController();
   for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => controller.abort());
   return controller.signal;

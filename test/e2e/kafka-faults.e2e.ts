@@ -1,17 +1,15 @@
 import { afterAll, describe, expect, spyOn, test } from "bun:test";
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { entry, readToEnd } from "../../modules/ingestion/log/log.contract.ts";
 import { RUNTIMES, runFreshet, startProcess } from "../support/process.ts";
 import { openWarehouse, scratchFolder } from "../support/warehouse.ts";
 import { eventually, openKafkaLog } from "./support/kafka.ts";
+import { isKafkaWrite, relayTo } from "./support/relay.ts";
 import { freePort, freshNamespace, kafkaTool, privateService } from "./support/services.ts";
 
 const PASSWORD = "correct-horse";
-const PRODUCE = 0;
 const folder = scratchFolder();
 const [cert, key, both] = ["cert.pem", "key.pem", "both.pem"].map((name) => join(folder.path, name));
 const subject = [
@@ -53,25 +51,13 @@ const kafka = await privateService("kafka", {
   ],
 });
 
-/** Passes bytes on to the broker, but hangs up in place of the answers to this many writes. */
 let answersToLose = 0;
-const relay = createServer((client) => {
-  const broker = connect(portOf("RELAYED"), "127.0.0.1");
-  let isWrite = false;
-  client.on("data", (bytes) => {
-    isWrite =
-      bytes.length > 8 && bytes.readInt32BE(0) === bytes.length - 4 && bytes.readInt16BE(4) === PRODUCE;
-    broker.write(bytes);
-  });
-  broker.on("data", (bytes) => (isWrite && answersToLose-- > 0 ? client.destroy() : client.write(bytes)));
-  for (const socket of [client, broker])
-    socket.on("error", () => {}).on("close", () => [client.destroy(), broker.destroy()]);
-});
-await once(relay.listen(portOf("relay"), "127.0.0.1"), "listening");
+const relay = await relayTo(`tcp://${addresses.RELAYED}`, { ownPort: portOf("relay"), isWrite: isKafkaWrite });
+relay.losesReply = () => answersToLose-- > 0;
 
 afterAll(async () => {
   await kafka.stop();
-  relay.close();
+  relay[Symbol.dispose]();
   folder[Symbol.dispose]();
 });
 

@@ -21,6 +21,7 @@ export function randomShop(random, dialect, scale = 1) {
   const parcels = [
     ...Array.from(together.values(), (messages) => ({
       source: "cdc",
+      table: messages[0].table,
       time: messages[0].time,
       queue: dialect.keepsSecondsWhole ? messages[0].table : undefined,
       isDimension: TABLES[messages[0].table].isDimension,

@@ -6,7 +6,7 @@ import { randomShop } from "../exactness/shop.ts";
 
 const SCALE = 40;
 const PARCELS_PER_BATCH_MAX = 150;
-const FIRST_RECEIPT_ID = 1_000_000;
+export const FIRST_RECEIPT_ID = 1_000_000;
 
 /**
  * A shop, cut into one round of batches for each life of the process. Every round ends with dimensions
@@ -39,7 +39,7 @@ export function randomLoad(random, dialect, roundCount, scale = SCALE) {
  * Receipts are what a query must show once a batch is acknowledged. Every page view has a during_time of
  * its own. A row may be changed by the next batch, so changes are followed by a complaint that never is.
  */
-function withReceipts({ source, lines }, shop, id) {
+export function withReceipts({ source, lines }, shop, id) {
   if (source === "applog") {
     return { source, lines, receipts: lines.flatMap((line) => JSON.parse(line).page?.during_time ?? []) };
   }

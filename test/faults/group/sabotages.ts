@@ -1,0 +1,44 @@
+import { Board } from "../../../modules/group/board.ts";
+import { Dispatch } from "../../../modules/group/dispatch.ts";
+import { Journal } from "../../../modules/group/journal.ts";
+import { Fenced } from "../../../modules/links/mod.ts";
+import { RedisStore } from "../../../modules/state/redis-store.ts";
+import { STEPS, wrap } from "./steps.ts";
+
+const ifFenced = (instead) => (error) => (error instanceof Fenced ? instead() : Promise.reject(error));
+
+/** Ways to break the processes, each with the faults, and how many, that should then give a wrong answer. */
+export const SABOTAGES = {
+  /** A batch's parcels and rows go out before its mark is journalled. */
+  "commit-order": {
+    shownBy: `SIGKILL ${STEPS.unmarked}`,
+    count: 8,
+    apply() {
+      const contents = new WeakMap();
+      wrap(Dispatch, "write", (call, mark, tables, parcels = []) => {
+        contents.set(mark, { tables, parcels });
+        return call();
+      });
+      wrap(Dispatch, "record", async function (call, mark) {
+        const { tables, parcels } = contents.get(mark);
+        await Promise.all([this.send(mark, parcels), this.store(mark, tables)]);
+        await call();
+      });
+    },
+  },
+
+  /** Neither the journal, the board nor the state stops a process whose shard has been taken over. */
+  fencing: {
+    shownBy: "cut off",
+    count: 2,
+    apply() {
+      wrap(Journal, "isClaimedBefore", async () => false);
+      wrap(Board, "isSuperseded", () => false);
+      wrap(RedisStore, "commit", (call) => call().catch(ifFenced(() => {})));
+      wrap(RedisStore, "read", function (call, space, keys) {
+        const get = async (key) => (await this.server.redis.hgetBuffer(this.key, `${space}\0${key}`)) ?? undefined;
+        return call().catch(ifFenced(() => Promise.all(keys.map(get))));
+      });
+    },
+  },
+};

@@ -8,10 +8,10 @@ import { STRAINS } from "./strains.ts";
 import { TEARS, tornWrites } from "./torn-writes.ts";
 import { straining, survive } from "./trial.ts";
 
-const strains = [...Object.values(STRAINS), hoardedBodies].map(straining);
+const strains = straining(...Object.values(STRAINS), hoardedBodies);
 
 describe.each(seeds(1))("SEED=%d", (seed) => {
   test.concurrent("a full disk under each part", () => fullDisk(seed));
   test.concurrent("a torn write in each part, each strain that callers can cause, and SIGTERM", () =>
-    survive(seed, [tornWrites(TEARS["ending in zeros"]), ...strains, stopWhileBusy]));
+    survive(seed, [tornWrites(TEARS["ending in zeros"]), strains, stopWhileBusy]));
 });

@@ -31,7 +31,7 @@ describe.each(seeds(1))("SEED=%d", (seed) => {
 
   // These mostly wait for a time limit.
   test.concurrent("a silent sender, slow readers of much, and SIGTERM with requests that never end", () =>
-    survive(seed, [straining(silentSender), straining(largeExport), stopWithEndlessRequests]));
+    survive(seed, [straining(silentSender, largeExport), stopWithEndlessRequests]));
   for (const [name, settingsFor] of Object.entries(SERVERS))
     test.concurrent.each(["down", "hung"])(`SIGTERM while ${name} is %s`, async (mode) =>
       stopWithServerAway(seed, (await service(name)).url, settingsFor, mode),
@@ -39,9 +39,9 @@ describe.each(seeds(1))("SEED=%d", (seed) => {
 
   describe("on Deno", () => {
     const runtime = RUNTIMES.deno;
-    const strains = [...Object.values(STRAINS), hoardedBodies].map(straining);
+    const strains = straining(...Object.values(STRAINS), hoardedBodies);
     test("a full disk under each part", () => fullDisk(seed, runtime));
     test("each strain that callers can cause, and SIGTERM", () =>
-      survive(seed, [...strains, stopWhileBusy, stopWithEndlessRequests], { runtime }));
+      survive(seed, [strains, stopWhileBusy, stopWithEndlessRequests], { runtime }));
   });
 });

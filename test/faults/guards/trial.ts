@@ -76,10 +76,13 @@ export async function survive(seed, faults, options) {
   await trial.survive(faults);
 }
 
-/** A function of a URL as a fault. See strains.ts. */
-export const straining = (strain) => async (trial) => {
-  const { shop, server, random } = trial;
-  shop.records.push(...((await strain(server.url, random)) ?? []));
-  expect(trial.peakMib).toBeLessThan(PEAK_MIB_MAX);
-  expect(server.output.stderr).not.toContain("A request failed");
-};
+/** Functions of a URL, in any order, as one fault. See strains.ts. */
+export const straining =
+  (...strains) =>
+  async (trial) => {
+    const { shop, server, random } = trial;
+    for (const strain of random.shuffle(strains))
+      shop.records.push(...((await strain(server.url, random)) ?? []));
+    expect(trial.peakMib).toBeLessThan(PEAK_MIB_MAX);
+    expect(server.output.stderr).not.toContain("A request failed");
+  };

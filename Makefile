@@ -19,8 +19,8 @@ test: lint deno
 e2e: install deno
 	@exec bun infra/stack/main.ts e2e $(ARGS)
 
-faults: install
-	@exec bun test/faults/group/main.ts $(ARGS)
+faults: install deno
+	@exec bun test/faults/main.ts $(ARGS)
 
 up: install
 	@exec bun infra/stack/main.ts compose-up $(if $(SINK),--sink $(SINK))

@@ -50,7 +50,7 @@ async function onCompose(files: string[]): Promise<void> {
 }
 
 /** The tests start each local server when they first need it. */
-async function runTests(files: string[], env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<void> {
+export async function runTests(files: string[], env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<void> {
   const command = [process.execPath, "test", "--timeout", "300000", ...files.map((file) => `./${file}`)];
   const group = ownGroup();
   await runVisibly(command, { cwd: ROOT, env: { ...env, STACK_GROUP: group }, signal }).finally(() =>

@@ -52,7 +52,10 @@ const kafka = await privateService("kafka", {
 });
 
 let answersToLose = 0;
-const relay = await relayTo(`tcp://${addresses.RELAYED}`, { ownPort: portOf("relay"), isWrite: isKafkaWrite });
+const relay = await relayTo(`tcp://${addresses.RELAYED}`, {
+  ownPort: portOf("relay"),
+  isWrite: isKafkaWrite,
+});
 relay.losesReply = () => answersToLose-- > 0;
 
 afterAll(async () => {

@@ -22,6 +22,7 @@ export function openBulkGate(url) {
     return Response.json({ errors: true, items: answers }, { headers: reply.headers });
   }
 
-  gate.pass = (request, send) => pass(request, send).catch(() => new Response("Bad gateway", { status: 502 }));
+  gate.pass = (request, send) =>
+    pass(request, send).catch(() => new Response("Bad gateway", { status: 502 }));
   return gate;
 }

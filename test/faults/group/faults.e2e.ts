@@ -4,7 +4,8 @@ import { scratchFolder } from "../../support/warehouse.ts";
 import { faultsFor } from "./faults.ts";
 import { runGroup } from "./run.ts";
 
-const QUICK = /^SIGKILL (before|after|between)|^SIGSTOP before the mark|joins|loses|emptied|(redis|clickhouse) killed/;
+const QUICK =
+  /^SIGKILL (before|after|between)|^SIGSTOP before the mark|joins|loses|emptied|(redis|clickhouse) killed/;
 
 for (const seed of seeds(1)) {
   test(`three processes answer as batch SQL does, and as one alone, through faults (SEED=${seed})`, async () => {

@@ -111,7 +111,9 @@ async function nextWrite(device, harm, isFit = () => true) {
 }
 
 const replyLost = (server) =>
-  ofServer(server, "loses the reply to a write", 4, ({ relay, isSuccess }) => nextWrite(relay, "losesReply", isSuccess));
+  ofServer(server, "loses the reply to a write", 4, ({ relay, isSuccess }) =>
+    nextWrite(relay, "losesReply", isSuccess),
+  );
 
 const bulkSplit = ofServer("elasticsearch", "refuses half of a bulk request", 6, ({ gate }) =>
   nextWrite(gate, "splitsBulk"),

@@ -110,6 +110,8 @@ export class Member {
 
   #endedBy({ code, stderr }, when) {
     const last = stderr.trim().split("\n").slice(-20).join("\n");
-    return new Broken(`${this.name} exited ${when}, with ${code ?? this.#process.child.signalCode}:\n${last}`);
+    return new Broken(
+      `${this.name} exited ${when}, with ${code ?? this.#process.child.signalCode}:\n${last}`,
+    );
   }
 }

@@ -42,7 +42,12 @@ wrap(Connections, "send", async (call, _, { name, fields }) => {
   if (name !== "Heartbeat") return call();
   silence = null;
   const reply = call();
-  reply.then(({ errorCode }) => errorCode === UNKNOWN_MEMBER, () => false).then(answer);
+  reply
+    .then(
+      ({ errorCode }) => errorCode === UNKNOWN_MEMBER,
+      () => false,
+    )
+    .then(answer);
   return reply;
 });
 

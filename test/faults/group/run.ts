@@ -81,7 +81,7 @@ const settingsOf = (servers, sink) => ({
   FRESHET_SINK_URL: servers[sink].relayedUrl,
   // The relay has to tell a write from a read.
   FRESHET_CONTROL_URL: `${servers.mysql.relayedUrl}/control?ssl-mode=DISABLED`,
-  FRESHET_MYSQL_URL: process.env.NO_MYSQL ? "" : `${servers.mysql.relayedUrl}/gmall`,
+  FRESHET_MYSQL_URL: `${servers.mysql.relayedUrl}/gmall`,
 });
 
 /**
@@ -111,7 +111,10 @@ export async function runGroup({ seed, sink, flavor, faults, count, sabotage, fo
     await Promise.all(times(PROCESSES, () => run.join()));
     const [struck] = await Promise.all([inject(run, plan, randomFrom(seed)), run.traffic.send()]);
     run.note("all is sent");
-    const wrong = await unlessStuck("the comparison", wrongAnswers(await run.startAlone(), run.members, shop, seed));
+    const wrong = await unlessStuck(
+      "the comparison",
+      wrongAnswers(await run.startAlone(), run.members, shop, seed),
+    );
     run.note("all is compared");
     return { struck, wrong: [...wrong, ...run.traffic.wrong] };
   }

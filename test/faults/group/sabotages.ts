@@ -36,7 +36,8 @@ export const SABOTAGES = {
       wrap(Board, "isSuperseded", () => false);
       wrap(RedisStore, "commit", (call) => call().catch(ifFenced(() => {})));
       wrap(RedisStore, "read", function (call, space, keys) {
-        const get = async (key) => (await this.server.redis.hgetBuffer(this.key, `${space}\0${key}`)) ?? undefined;
+        const get = async (key) =>
+          (await this.server.redis.hgetBuffer(this.key, `${space}\0${key}`)) ?? undefined;
         return call().catch(ifFenced(() => Promise.all(keys.map(get))));
       });
     },

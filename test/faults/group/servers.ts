@@ -45,7 +45,9 @@ export async function startServers(sink, flavor) {
     started.defer(server.stop);
     const gate = name === "elasticsearch" ? started.use(openBulkGate(server.url)) : undefined;
     const { isWrite, isSuccess } = WIRES[name];
-    const relay = started.use(await relayTo(gate?.url ?? server.listener ?? server.url, { ownPort: relayPort, isWrite }));
+    const relay = started.use(
+      await relayTo(gate?.url ?? server.listener ?? server.url, { ownPort: relayPort, isWrite }),
+    );
     return [name, { ...server, gate, relay, isSuccess, relayedUrl: server.url.replace(/\d+$/, relayPort) }];
   }
 

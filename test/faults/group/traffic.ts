@@ -82,7 +82,10 @@ export class Traffic {
   #intoKafka(parcels, partitioner) {
     const topicMessages = linesBySource(parcels).map(({ source, lines }) => ({
       topic: TOPICS[source],
-      messages: lines.map((line) => ({ value: line === "null" ? null : line, ...partitioner(line, this.random) })),
+      messages: lines.map((line) => ({
+        value: line === "null" ? null : line,
+        ...partitioner(line, this.random),
+      })),
     }));
     return this.#persist(() => this.run.producer.sendBatch({ topicMessages }));
   }

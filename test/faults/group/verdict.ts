@@ -16,7 +16,7 @@ function recorded(api) {
 /** Asks all the same questions of each process. Gives the answers that are not those of batch SQL, or of the process alone. */
 export async function wrongAnswers(alone, members, shop, seed) {
   const wrong = [];
-  let expected;
+  let expected = null;
   for (const { name, api } of [alone, ...members]) {
     await settle(api);
     const own = recorded(api);

@@ -52,5 +52,4 @@ export async function tenfoldLoad(seed, seconds) {
   // A body that was refused may have been taken in part.
   const counts = new Map(await apiAt(url).rows("page_views", ["count"], ["channel"]));
   expect(taken.map(([channel]) => [channel, counts.get(channel)])).toEqual(taken);
-  console.log({ offered, taken: taken.length, bodiesPerMs, peak: trial.peakMib, ms: Date.now() - beganMs });
 }

@@ -15,7 +15,6 @@ import { PARTITIONS, TOPICS, Traffic } from "./traffic.ts";
 import { wrongAnswers } from "./verdict.ts";
 
 const PROCESSES = 3;
-const USUAL_MS_PER_FAULT = 3000;
 const STATUS_PATIENCE_MS = 5000;
 const SCALE_MIN = 15;
 
@@ -26,7 +25,6 @@ const dialects = DIALECTS.filter((dialect) => !dialect.keepsSecondsWhole);
 class Run {
   members = [];
   outages = new Outages();
-  faultsLeft = 1;
   #joined = new AsyncDisposableStack();
   #names = 0;
   #failure = new AbortController();
@@ -34,10 +32,6 @@ class Run {
 
   constructor({ interrupted = this.#failure.signal, ...parts }) {
     Object.assign(this, parts, { signal: AbortSignal.any([interrupted, this.#failure.signal]) });
-  }
-
-  get msLeft() {
-    return this.faultsLeft && (this.faultsLeft + 5) * USUAL_MS_PER_FAULT;
   }
 
   /** Starts a process with a data folder of its own. */
@@ -103,7 +97,7 @@ export async function runGroup({ seed, sink, flavor, faults, count, sabotage, fo
     createDatabases(servers.mysql.url),
   ]);
   const settings = { ...settingsOf(servers, sink), FAULTS_BREAK: sabotage };
-  await using run = new Run({ servers, producer, settings, shop, folder, interrupted });
+  await using run = new Run({ servers, producer, settings, shop, folder, interrupted, faultsLeft: count });
   run.traffic = new Traffic(run, shop, random);
 
   async function work() {

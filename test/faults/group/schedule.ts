@@ -1,7 +1,9 @@
 import { times } from "../../exactness/random.ts";
-import { Broken, unlessStuck } from "./patience.ts";
+import { Broken, unlessStuck, within } from "./patience.ts";
 
 const FAULTS_AT_ONCE = 3;
+const RECOVERIES_MAX = 9;
+const RESPITE_MS = 5000;
 const MISSES_IN_A_ROW_MAX = 12;
 
 /** Every kind once, if there is room for that, and the rest by weight. */
@@ -11,11 +13,15 @@ export function planOf(random, faults, count) {
   return random.shuffle([...each, ...times(count - each.length, () => random.pick(urn))]);
 }
 
-/** Injects the plan's faults, a few at once, and empties it. One that misses is tried again last. Gives the names of those that struck. */
+/**
+ * Injects the plan's faults, a few at once, and empties it. One that misses is tried again last.
+ * Gives the names of those that struck.
+ */
 export async function inject(run, plan, random) {
   const struck = [];
   const held = new Set();
   const underWay = new Set();
+  const recoveries = new Set();
   const misses = new Map();
   const idle = () => run.members.filter((member) => member.url && !held.has(member));
   const isPossible = ({ holds = [], hasVictim }) =>
@@ -34,8 +40,17 @@ export async function inject(run, plan, random) {
     else plan.push(fault);
     misses.set(fault, hasStruck ? 0 : (misses.get(fault) ?? 0) + 1);
     if (misses.get(fault) === MISSES_IN_A_ROW_MAX) throw new Broken(`It never strikes: ${fault.name}`);
-    // Other faults may meet the recovery, but not so many that it never ends.
-    await unlessStuck(`the recovery from ${title}`, run.traffic.settle());
+    await recoverFrom(title);
+  }
+
+  /** Other faults may meet the recovery, but not so many that it never ends. */
+  async function recoverFrom(title) {
+    const recovery = unlessStuck(`the recovery from ${title}`, run.traffic.settle())
+      .catch(run.fail)
+      .finally(() => recoveries.delete(recovery));
+    recoveries.add(recovery);
+    await within(RESPITE_MS, recovery, () => {});
+    while (recoveries.size > RECOVERIES_MAX) await Promise.race(recoveries);
   }
 
   while (plan.length + underWay.size > 0) {

@@ -1,4 +1,6 @@
 import { post, settle, withRepeats } from "../../exactness/delivery.ts";
+import { times } from "../../exactness/random.ts";
+import { pageView } from "../guards/calls.ts";
 import { FIRST_RECEIPT_ID, faultyReceipts, withReceipts } from "../load.ts";
 import { commit, DATABASE_TABLES, databaseChanges, showsLastChange } from "./database.ts";
 import { Broken, persistently } from "./patience.ts";
@@ -6,6 +8,8 @@ import { Broken, persistently } from "./patience.ts";
 export const TOPICS = { applog: "ODS_BASE_LOG", cdc: "ODS_BASE_DB" };
 export const PARTITIONS = 12;
 const PAUSE_MS = 400;
+const USUAL_MS_PER_FAULT = 3000;
+const VIEWS_PER_PAUSE = 4;
 
 /** How a producer may partition its messages. */
 const PARTITIONERS = [
@@ -16,13 +20,10 @@ const PARTITIONERS = [
 
 /** Sends a shop by every way in at once. Each sender tries until it is acknowledged, and never after. */
 export class Traffic {
-  /** The batches that went over HTTP. */
-  acknowledged = [];
   /** What a query did not show exactly once, right after it was sent with `?wait=true`. */
   wrong = [];
   #receiptId = FIRST_RECEIPT_ID;
 
-  /** `run.msLeft` tells how long the faults may last, and the input is spread over that. */
   constructor(run, shop, random) {
     const own = shop.parcels.filter(({ table }) => !DATABASE_TABLES.includes(table));
     const parcels = withRepeats(random, random.shuffle(own, own.length / 10), 0.05);
@@ -38,7 +39,7 @@ export class Traffic {
 
   /** Resolves once all is sent, and can be queried. */
   async send() {
-    await Promise.all([...this.dealt].map(([way, waiting]) => this.#spread(way, waiting)));
+    await Promise.all([this.#browse(), ...[...this.dealt].map(([way, waiting]) => this.#spread(way, waiting))]);
     await this.#persist(async () => {
       if (!(await showsLastChange(this.#anyApi()))) throw new Error("MySQL's last change never came");
     });
@@ -53,12 +54,29 @@ export class Traffic {
     });
   }
 
+  /** Spreads the input over the time that the faults may last. Where they take longer, some is kept for the last of them. */
   async #spread(way, waiting) {
+    const keptPerFault = waiting.length / this.run.faultsLeft / 2;
     for (let sentMs = Date.now(); waiting.length > 0; ) {
       await Bun.sleep(PAUSE_MS);
-      const share = (Date.now() - sentMs) / (Date.now() - sentMs + this.run.msLeft);
+      const { faultsLeft, signal } = this.run;
+      signal.throwIfAborted();
+      const share = faultsLeft ? Math.min(0.05, (Date.now() - sentMs) / (faultsLeft + 5) / USUAL_MS_PER_FAULT) : 1;
       sentMs = Date.now();
-      await way(waiting.splice(0, Math.ceil(waiting.length * Math.min(share, this.run.msLeft ? 0.05 : 1))));
+      if (waiting.length > (faultsLeft - 1) * keptPerFault)
+        await way(waiting.splice(0, Math.ceil(waiting.length * share)));
+    }
+  }
+
+  /** New devices keep coming, so that every fault meets batches, however long they all take. */
+  async #browse() {
+    while (this.run.faultsLeft > 0) {
+      const views = times(VIEWS_PER_PAUSE, () => pageView(this.random));
+      // With times of their own they would swell the query for receipts.
+      for (const { page } of views) page.during_time = 1e6;
+      this.shop.records.push(...views);
+      await this.#overHttp([{ source: "applog", lines: views.map((view) => JSON.stringify(view)) }], false);
+      await Bun.sleep(PAUSE_MS);
     }
   }
 
@@ -72,7 +90,6 @@ export class Traffic {
         const Failure = [429, 503].includes(response.status) ? Error : Broken;
         throw new Failure(`Input was answered with ${response.status} ${JSON.stringify(reply)}`);
       });
-      this.acknowledged.push(batch);
     }
     if (!waits) return;
     const unseen = await this.#persist(() => faultyReceipts(this.#anyApi(), batches));

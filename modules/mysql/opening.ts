@@ -89,12 +89,7 @@ async function beginEpoch({ server, clock, outlet, progress }: Connected): Promi
 /** A warehouse that has lost its data folder, or was fed by another tool, has rows and no position. */
 async function withRows(declared: readonly Declared[]): Promise<Set<string>> {
   const tables = new Set<string>();
-  for (const { spec, generation } of declared) {
-    for await (const keys of generation.sourceKeys(spec)) {
-      if (keys.length === 0) continue;
-      tables.add(spec.name);
-      break;
-    }
-  }
+  for (const [generation, own] of Map.groupBy(declared, ({ generation }) => generation))
+    for (const { name } of await generation.seenAmong(own.map(({ spec }) => spec))) tables.add(name);
   return tables;
 }

@@ -18,6 +18,7 @@ export interface Generation {
   /** The time before which a table's rows have expired, or -Infinity. */
   horizonOf(table: TableSpec): number;
   sourceKeys(table: SourceTableSpec): AsyncIterable<string[]>;
+  seenAmong(tables: readonly SourceTableSpec[]): Promise<SourceTableSpec[]>;
   provenanceOf(table: SourceTableSpec, keys: readonly string[]): Promise<Provenance[]>;
 }
 

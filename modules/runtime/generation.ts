@@ -125,9 +125,22 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
 
   /** The key of every row of a source table that has been seen so far, deleted or not, as `keyOf` writes it. */
   async *sourceKeys(table: SourceTableSpec): AsyncGenerator<string[]> {
-    await this.settled();
-    for (const store of await this.#despiteRestart((engine) => engine.savedStores()))
-      yield* store.keys(fullNameOf(table));
+    yield* keysIn(await this.settledStores(), table);
+  }
+
+  /** Those of these source tables that have had a row. One wait serves them all, as in a busy group it is long. */
+  seenAmong(tables: readonly SourceTableSpec[]): Promise<SourceTableSpec[]> {
+    return this.despiteOutage(async () => {
+      const [stores, seen] = [await this.settledStores(), [] as SourceTableSpec[]];
+      for (const table of tables) {
+        for await (const keys of keysIn(stores, table)) {
+          if (keys.length === 0) continue;
+          seen.push(table);
+          break;
+        }
+      }
+      return seen;
+    });
   }
 
   /** Where each of these rows of a source table came from. */
@@ -166,6 +179,11 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
 
   protected get mayRelease(): boolean {
     return true;
+  }
+
+  protected async settledStores(): Promise<StateStore[]> {
+    await this.settled();
+    return await this.#despiteRestart((engine) => engine.savedStores());
   }
 
   protected settledAt(position: Position): Promise<void> {
@@ -258,4 +276,8 @@ export class Generation<Parts extends GenerationParts = GenerationParts> {
     this.runner.stop();
     this.#halted.resolve();
   }
+}
+
+async function* keysIn(stores: readonly StateStore[], table: SourceTableSpec): AsyncGenerator<string[]> {
+  for (const store of stores) yield* store.keys(fullNameOf(table));
 }

@@ -2,6 +2,7 @@ import type { Provenance } from "../dedup/mod.ts";
 import { distance, type Log } from "../ingestion/mod.ts";
 import type { SourceTableSpec } from "../model/mod.ts";
 import { QueryError } from "../query/mod.ts";
+import type { StateStore } from "../state/mod.ts";
 import { BATCH_BYTES_MAX, type Engine, type GenerationParts, startEngine } from "./engine.ts";
 import { Generation } from "./generation.ts";
 import { Intake } from "./intake.ts";
@@ -109,9 +110,9 @@ export class Warehouse extends Generation<WarehouseParts> {
     if (this.isOutdated) throw new QueryError("outdated", this.warnings.join());
   }
 
-  override async *sourceKeys(table: SourceTableSpec): AsyncGenerator<string[]> {
+  protected override async settledStores(): Promise<StateStore[]> {
     await this.current();
-    yield* super.sourceKeys(table);
+    return await super.settledStores();
   }
 
   override async provenanceOf(table: SourceTableSpec, keys: readonly string[]): Promise<Provenance[]> {

@@ -4,13 +4,19 @@ import type { ShardedStore } from "../state/mod.ts";
 import type { Shard } from "./shard.ts";
 import { type Marks, marksOf, type Standing, standingOf } from "./standing.ts";
 
+/** A process keeps changing this entry while somebody waits on it. */
+const CALL = "call";
+
 /** Every shard's standing, as last heard. Nothing on it decides a row, so it may be late or be lost. */
 export class Board {
   readonly standings = new Map<number, Standing>();
   /** Of the whole group. */
   marks: Marks = { beginnings: {}, passed: {}, parcelsEnd: {}, settled: {}, saved: {} };
+  /** Somebody has waited, on any process, since the exchange before the last. */
+  isAwaited = false;
   /** What the store was last seen to have, by shard. */
   #texts: Record<string, string> = {};
+  #call: string | undefined;
   readonly #own = new WeakMap<Shard, { readonly signs: readonly unknown[]; readonly text: string }>();
 
   constructor(
@@ -34,8 +40,12 @@ export class Board {
   }
 
   /** Throws `Unavailable`. */
-  async exchange(news: ReadonlyMap<string, string>): Promise<void> {
-    const texts = await this.store.post(news);
+  async exchange(news: ReadonlyMap<string, string>, isAwaitedHere: boolean): Promise<void> {
+    this.isAwaited = isAwaitedHere;
+    const posted = isAwaitedHere ? new Map(news).set(CALL, `${this.now()}`) : news;
+    const { [CALL]: call, ...texts } = await this.store.post(posted);
+    this.isAwaited ||= call !== this.#call;
+    this.#call = call;
     for (const [shard, text] of Object.entries(texts))
       if (text !== this.#texts[shard] && !news.has(shard)) this.#hear(Number(shard), JSON.parse(text));
     this.#texts = texts;

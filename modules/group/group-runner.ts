@@ -104,13 +104,15 @@ export class GroupRunner implements RunnerPort {
     const news = this.board.note(this.crew.running.values());
     await this.bulletin
       .flush()
-      .then(() => this.board.exchange(news))
+      .then(() => this.board.exchange(news, this.#settled.isAwaited))
       .catch((error: unknown) => {
         if (!(error instanceof Unavailable)) throw error;
       });
-    // With nothing to write, a shard would not meet the fence.
-    for (const shard of this.crew.running.values())
+    for (const shard of this.crew.running.values()) {
+      // With nothing to write, a shard would not meet the fence.
       if (this.board.isSuperseded(shard)) shard.engine.runner.stop();
+      else if (this.board.isAwaited) shard.engine.runner.hurry();
+    }
     const { marks } = this.board;
     this.onHeard();
     this.taken.advance(furthest(this.taken.position, group.log.withoutParcels(marks.passed)));

@@ -62,7 +62,7 @@ export interface Engine {
     readonly drift: ReadonlyMap<SourceTableSpec, { readonly findings: readonly Finding[] }>;
     readonly repairs: { readonly pending: number };
   };
-  readonly runner: Omit<Runner, "save">;
+  readonly runner: Omit<Runner, "save" | "hurry">;
   readonly expiry: Pick<Expiry, "isDone">;
   readonly reader: Reader;
   readonly bulletin?: Bulletin;
@@ -74,6 +74,7 @@ export interface Engine {
 /** All that is made from one state, and is made again if its store loses that. */
 export interface LocalEngine extends Omit<Engine, "reader"> {
   readonly pipeline: Pipeline;
+  readonly runner: Runner;
 }
 
 export async function startEngine(parts: GenerationParts): Promise<Engine> {

@@ -108,6 +108,13 @@ export class Runner {
     return this.#settled.reached(position);
   }
 
+  /** Ends the pause before the next repair, for one who waits elsewhere. */
+  hurry(): void {
+    if (this.parts.pipeline.repairs.stage !== "new") return;
+    this.#nextRepairMs = 0;
+    this.#wake.resolve();
+  }
+
   /** Resolves once the store holds the state as it is now. */
   save(): Promise<void> {
     this.#saveAsked ??= Promise.withResolvers();

@@ -1,6 +1,9 @@
 // A fault `strikes`, and says whether it really did. It `holds` what no other may touch meanwhile, and some take a `victim`
 // among the processes. Its `weight` is its share of the draws beyond the one that each kind has.
 import { Redis } from "ioredis";
+import { settle } from "../../exactness/delivery.ts";
+import { STRAINS } from "../guards/strains.ts";
+import { FILLERS } from "./fillers.ts";
 import { within } from "./patience.ts";
 import { STEPS } from "./steps.ts";
 
@@ -84,7 +87,7 @@ const ofServer = (server, name, weight, strikes) => ({
   name: `${server} ${name}`,
   weight,
   holds: [server],
-  strikes: (run) => run.outages.during(() => strikes(run.servers[server])),
+  strikes: (run) => run.outages.during(() => strikes(run.servers[server], run)),
 });
 
 const restarted = (server, weight) =>
@@ -126,6 +129,35 @@ const emptied = ofServer("redis", "emptied", 2, async ({ url }) => {
   return keys > 0;
 });
 
+async function saysFull(run) {
+  for (const untilMs = Date.now() + WRITE_PATIENCE_MS; Date.now() < untilMs; await Bun.sleep(500))
+    if ((await run.statuses()).some(({ status }) => status.servers?.some(({ state }) => state === "full")))
+      return true;
+  return false;
+}
+
+/** Has a server refuse writes, as it does when it is full. It has struck once a process says so. */
+const filled = (server, setFull) =>
+  ofServer(server, "is full for a while", 1, async ({ url }, run) => {
+    await setFull(url, true);
+    const isNoticed = await saysFull(run);
+    await setFull(url, false);
+    return isNoticed;
+  });
+
+/** A strain expects answers, so no server fails meanwhile. Other processes do. */
+const strained = (servers) => (name) => ({
+  name: `callers: ${name}`,
+  weight: 0,
+  hasVictim: true,
+  holds: servers,
+  async strikes(run, victim, random) {
+    await settle(victim.api);
+    run.shop.records.push(...((await STRAINS[name](victim.url, random)) ?? []));
+    return true;
+  },
+});
+
 export function faultsFor(sink) {
   const moments = [...Object.values(STEPS), undefined];
   const restarts = { kafka: 0.5, redis: 2, [sink]: sink === "clickhouse" ? 2 : 0.2, mysql: 1 };
@@ -135,5 +167,7 @@ export function faultsFor(sink) {
     ...[cutOff, leaves, relieved, replaced, emptied],
     ...Object.entries(restarts).flatMap(([server, weight]) => [restarted(server, weight), replyLost(server)]),
     ...(sink === "elasticsearch" ? [bulkSplit] : []),
+    ...["redis", sink].filter((server) => FILLERS[server]).map((server) => filled(server, FILLERS[server])),
+    ...Object.keys(STRAINS).map(strained(Object.keys(restarts))),
   ];
 }

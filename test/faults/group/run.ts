@@ -53,17 +53,19 @@ class Run {
     appendFileSync(join(this.folder, "faults.log"), `${new Date().toISOString()}  ${text}\n`);
   }
 
-  /** What each process says of itself, for whoever looks into a failure. */
-  async noteStatuses() {
-    for (const { name, api } of this.members.filter(({ url }) => url)) {
-      const status = await within(STATUS_PATIENCE_MS, api.get("/v1/status").catch(String), () => "no answer");
-      this.note(`status  ${name}: ${JSON.stringify(status)}`);
-    }
+  /** What each process says of itself, or why it does not. */
+  statuses() {
+    const ask = async ({ name, api }) => ({
+      name,
+      status: await within(STATUS_PATIENCE_MS, api.get("/v1/status").catch(String), () => "no answer"),
+    });
+    return Promise.all(this.members.filter(({ url }) => url).map(ask));
   }
 
   async [Symbol.asyncDispose]() {
     this.fail(new Error("The run is over"));
-    await this.noteStatuses();
+    for (const { name, status } of await this.statuses())
+      this.note(`status  ${name}: ${JSON.stringify(status)}`);
     await this.#joined.disposeAsync();
   }
 }

@@ -33,7 +33,7 @@ export async function inject(run, plan, random) {
     const title = victim ? `${victim.name}: ${fault.name}` : fault.name;
     for (const it of holds) held.add(it);
     run.note(`begins  ${title}`);
-    const hasStruck = await unlessStuck(title, fault.strikes(run, victim));
+    const hasStruck = await unlessStuck(title, fault.strikes(run, victim, random));
     run.note(`${hasStruck ? "struck" : "missed"}  ${title}`);
     for (const it of holds) held.delete(it);
     if (hasStruck) struck.push(fault.name);
@@ -53,6 +53,7 @@ export async function inject(run, plan, random) {
     while (recoveries.size > RECOVERIES_MAX) await Promise.race(recoveries);
   }
 
+  await unlessStuck("the first input", run.traffic.settle());
   while (plan.length + underWay.size > 0) {
     run.signal.throwIfAborted();
     run.faultsLeft = plan.length + underWay.size;

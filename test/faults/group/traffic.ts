@@ -39,7 +39,10 @@ export class Traffic {
 
   /** Resolves once all is sent, and can be queried. */
   async send() {
-    await Promise.all([this.#browse(), ...[...this.dealt].map(([way, waiting]) => this.#spread(way, waiting))]);
+    await Promise.all([
+      this.#browse(),
+      ...[...this.dealt].map(([way, waiting]) => this.#spread(way, waiting)),
+    ]);
     await this.#persist(async () => {
       if (!(await showsLastChange(this.#anyApi()))) throw new Error("MySQL's last change never came");
     });
@@ -61,7 +64,9 @@ export class Traffic {
       await Bun.sleep(PAUSE_MS);
       const { faultsLeft, signal } = this.run;
       signal.throwIfAborted();
-      const share = faultsLeft ? Math.min(0.05, (Date.now() - sentMs) / (faultsLeft + 5) / USUAL_MS_PER_FAULT) : 1;
+      const share = faultsLeft
+        ? Math.min(0.05, (Date.now() - sentMs) / (faultsLeft + 5) / USUAL_MS_PER_FAULT)
+        : 1;
       sentMs = Date.now();
       if (waiting.length > (faultsLeft - 1) * keptPerFault)
         await way(waiting.splice(0, Math.ceil(waiting.length * share)));

@@ -152,8 +152,8 @@ const strained = (servers) => (name) => ({
   hasVictim: true,
   holds: servers,
   async strikes(run, victim, random) {
-    await settle(victim.api);
-    run.shop.records.push(...((await STRAINS[name](victim.url, random)) ?? []));
+    const work = settle(victim.api).then(() => STRAINS[name](victim.url, random));
+    run.shop.records.push(...((await run.traffic.hushedFor(work)) ?? []));
     return true;
   },
 });

@@ -3,12 +3,13 @@ import { times } from "../../exactness/random.ts";
 import { pageView } from "../guards/calls.ts";
 import { FIRST_RECEIPT_ID, faultyReceipts, withReceipts } from "../load.ts";
 import { commit, DATABASE_TABLES, databaseChanges, showsLastChange } from "./database.ts";
-import { Broken, persistently } from "./patience.ts";
+import { Broken, persistently, within } from "./patience.ts";
 
 export const TOPICS = { applog: "ODS_BASE_LOG", cdc: "ODS_BASE_DB" };
 export const PARTITIONS = 12;
 const PAUSE_MS = 400;
 const USUAL_MS_PER_FAULT = 3000;
+const LAG_MS_MAX = 8000;
 const VIEWS_PER_PAUSE = 4;
 
 /** How a producer may partition its messages. */
@@ -22,6 +23,7 @@ const PARTITIONERS = [
 export class Traffic {
   /** What a query did not show exactly once, right after it was sent with `?wait=true`. */
   wrong = [];
+  #hushes = 0;
   #receiptId = FIRST_RECEIPT_ID;
 
   constructor(run, shop, random) {
@@ -50,11 +52,18 @@ export class Traffic {
   }
 
   /** Resolves once some process says that all that was acknowledged so far can be queried. */
-  settle() {
-    return this.#persist(async () => {
+  async settle() {
+    const settled = this.#persist(async () => {
       const reply = await settle(this.#anyApi());
       if (reply.accepted !== 1) throw new Error(JSON.stringify(reply));
     });
+    await within(LAG_MS_MAX, settled, () => this.hushedFor(settled));
+  }
+
+  /** Holds the shop's input back meanwhile. Its dimensions cause repairs, which on a busy machine make every wait long. */
+  hushedFor(work) {
+    this.#hushes++;
+    return work.finally(() => this.#hushes--);
   }
 
   /** Spreads the input over the time that the faults may last. Where they take longer, some is kept for the last of them. */
@@ -68,7 +77,7 @@ export class Traffic {
         ? Math.min(0.05, (Date.now() - sentMs) / (faultsLeft + 5) / USUAL_MS_PER_FAULT)
         : 1;
       sentMs = Date.now();
-      if (waiting.length > (faultsLeft - 1) * keptPerFault)
+      if (this.#hushes === 0 && waiting.length > (faultsLeft - 1) * keptPerFault)
         await way(waiting.splice(0, Math.ceil(waiting.length * share)));
     }
   }

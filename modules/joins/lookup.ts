@@ -1,4 +1,4 @@
-import type { Lookup, Row, Value } from "../model/mod.ts";
+import { type Lookup, type Row, readsColumn, type TableSpec, type Value } from "../model/mod.ts";
 import type { Environment, KeyOf, SameRow } from "../rows/mod.ts";
 import { columnsRead, generate, getter, keyOf, pickSources, sameIn } from "../rows/mod.ts";
 import type { Cell } from "../state/mod.ts";
@@ -14,18 +14,16 @@ export class LookupStep {
   constructor(
     readonly lookup: Lookup,
     readonly index: DimensionIndex,
-    timeColumn: string | null,
+    table: TableSpec,
     environment: Environment,
   ) {
     const { sources, scope } = pickSources(lookup.take, environment, "dimension", "fact");
     const assignments = Object.entries(sources).map(([name, source]) => `fact.${name} = ${source};`);
     this.#valueOf = keyOf([lookup.on]);
-    this.#timeOf = timeColumn === null ? () => null : getter(timeColumn);
+    this.#timeOf = table.time === null ? () => null : getter(table.time);
     this.#fill = generate(`(fact, dimension) => { ${assignments.join(" ")} }`, scope);
-    // Every new version ends the last, so that repairs all its facts only if a pick names the end.
-    const takesEnd = Object.values(lookup.take).some((picked) =>
-      String(typeof picked === "string" ? picked : picked.compute).includes("valid_to"),
-    );
+    // Every new version ends the last, so that repairs all its facts only if a pick reads the end.
+    const takesEnd = readsColumn(lookup, table, "valid_to");
     this.#sameInUse = sameIn(
       columnsRead(lookup.take, lookup.dimension).filter((name) => takesEnd || name !== "valid_to"),
     );

@@ -16,6 +16,7 @@ export * from "./measures.ts";
 export * from "./model.ts";
 export * from "./node.ts";
 export { familyOf, keeping, type Name } from "./picks.ts";
+export { readsColumn } from "./probe.ts";
 export * from "./query.ts";
 export { type Mapping, type Replacement, replace, withColumns } from "./replace.ts";
 export * from "./report.ts";

@@ -3,10 +3,11 @@
 import type { Calendar } from "./calendar.ts";
 import type { ColumnKind, Row, Value } from "./column.ts";
 import { pick } from "./errors.ts";
-import type { Node, Picks, Shape } from "./node.ts";
+import type { Lookup, Node, Picks, Shape } from "./node.ts";
 import type { TableSpec } from "./table.ts";
 
 type Columns = Shape["columns"];
+type Run = (...args: never) => unknown;
 
 /** A function's argument: a row with these columns, or a list of such rows. */
 interface Argument {
@@ -35,7 +36,21 @@ function probePicks(picks: Picks, first: Argument, second?: Argument): void {
     if (typeof picked !== "string") probe(`the function for ${name}`, picked.compute, first, second);
 }
 
-function probe(user: string, run: (...args: never) => unknown, first: Argument, second?: Argument): void {
+/** Whether a lookup's picks are seen to read this column of its dimension, by name or through other functions. */
+export function readsColumn({ take, dimension }: Lookup, table: TableSpec, column: string): boolean {
+  return Object.values(take).some((picked) =>
+    typeof picked === "string"
+      ? picked === column
+      : String(picked.compute).includes(column) ||
+        namesAsked(picked.compute, dimension, table).some(([, name]) => name === column),
+  );
+}
+
+function probe(user: string, run: Run, first: Argument, second?: Argument): void {
+  for (const [columns, name] of namesAsked(run, first, second)) pick(columns, name, user);
+}
+
+function namesAsked(run: Run, first: Argument, second?: Argument): [Columns, string][] {
   const asked: [Columns, string][] = [];
   const samplesOf = ({ columns, list }: Argument): unknown[] =>
     SAMPLES.map((sample) => {
@@ -44,7 +59,8 @@ function probe(user: string, run: (...args: never) => unknown, first: Argument, 
       );
       const watched = new Proxy<Row>(row, {
         get(_, name) {
-          if (typeof name === "string" && !(name in row) && name !== "toJSON") asked.push([columns, name]);
+          if (typeof name === "string" && name !== "toJSON" && !(name in Object.prototype))
+            asked.push([columns, name]);
           return Reflect.get(row, name);
         },
       });
@@ -59,7 +75,7 @@ function probe(user: string, run: (...args: never) => unknown, first: Argument, 
       }
     }
   }
-  for (const [columns, name] of asked) pick(columns, name, user);
+  return asked;
 }
 
 function valueFor(kind: ColumnKind, sample: number | null): Value {

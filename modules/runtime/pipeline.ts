@@ -79,7 +79,7 @@ export class Pipeline {
           () => new DimensionIndex(dimension, matching, state),
         );
         this.#crossings.getOrInsertComputed(index, () => boundaries?.toLookups(lookup, name));
-        return new LookupStep(lookup, index, table.time, environment);
+        return new LookupStep(lookup, index, table, environment);
       });
       return new Enricher(table, steps);
     });

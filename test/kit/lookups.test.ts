@@ -2,9 +2,12 @@ import { expect, test } from "bun:test";
 import { changeSource, id, model, table, text, time } from "../../modules/model/mod.ts";
 import { Clocked } from "../retention/clocked.ts";
 
+const endOf = (plan) => plan.valid_to;
+
 test.each([
   ["takes", "valid_to"],
   ["computes from", time().from((plan) => plan.valid_to)],
+  ["has another function read", time().from((plan) => endOf(plan))],
 ])("a row that %s the end of its dimension's version gets it once that version ends", async (_, until) => {
   const db = changeSource("db");
   const plans = table("plans", {

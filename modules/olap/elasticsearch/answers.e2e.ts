@@ -198,6 +198,20 @@ for (const flavor of FLAVORS) {
       expect(await agree(many(["label"], [amount, buyers], { order, limit: 20 }))).toHaveLength(20);
     });
 
+    test("no group is lost where a page ends at a value that another index lacks, and null sorts last", async () => {
+      await using own = namespaceIn((await service(flavor)).url);
+      const split = await own.open([MANY]);
+      const rows = manyRows.slice(0, 5000).map((row, at) => ({
+        ...row,
+        label: at === 0 ? null : `${10_000 + at}`,
+        time: Date.UTC(2024, at % 3, 15),
+      }));
+      await split.write(mark(1), inserts(rows, MANY));
+      expect(await split.count(many(["label"], []))).toBe(rows.length);
+      const first = await split.query(many(["label"], [], { order: [by("label")], limit: 2 }));
+      expect(first).toEqual([{ label: "10001" }, { label: "10002" }]);
+    });
+
     test("a page may begin far past 10,000 rows or groups", async () => {
       await agree(plan({ order: [by("money", true), by("id")], offset: 25_000, limit: 10_050 }, MANY));
       await agree(many(["code"], [amount], { order: [by("code", true)], offset: 11_000, limit: 3 }));

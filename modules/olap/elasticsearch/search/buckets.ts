@@ -13,8 +13,12 @@ export interface Bucket {
   readonly [metric: string]: unknown;
 }
 
+/**
+ * Null comes first, or last if descending. With `missing_order: "last"`, an index that lacks the text at which a page
+ * ended would skip its next one.
+ */
 export const valuesOf = (field: string, descending = false): BucketSource => ({
-  terms: { field, order: descending ? "desc" : "asc", missing_bucket: true, missing_order: "last" },
+  terms: { field, order: descending ? "desc" : "asc", missing_bucket: true },
 });
 
 /**

@@ -13,7 +13,7 @@ export interface Layout {
   readonly timed: readonly { readonly name: string; readonly field: string; readonly cells: Cells }[];
 }
 
-/** Whether the groups come in the plan's order, but for long texts, so that reading can stop at its limit. */
+/** Whether the groups come in the plan's order, but for long texts and nulls, so that reading can stop at its limit. */
 export const comeInOrder = ({ order, fields, limit }: Plan): boolean =>
   limit !== null && order.every(({ name }) => fields.some((field) => field.name === name && !field.grain));
 

@@ -53,9 +53,16 @@ async function topGroups(plan: Plan, reading: Reading): Promise<Row[]> {
   const top = new Top(plan);
   const passes = totalsTest(plan.having);
   const inOrder = comeInOrder(plan);
+  // These come before their place.
+  const isEarly = (group: Row): boolean =>
+    plan.order.some(({ name, descending }) => !descending && group[name] === null);
+  let wanted = plan.offset + (plan.limit ?? Infinity);
   for await (const groups of groupsOf(plan, reading)) {
-    for (const group of groups) if (passes(group)) top.add(group);
-    if (inOrder && top.isFull && !Object.values(groups[0] ?? {}).some(isLong)) break;
+    for (const group of groups.filter(passes)) {
+      top.add(group);
+      if (!isEarly(group)) wanted--;
+    }
+    if (inOrder && wanted <= 0 && !Object.values(groups[0] ?? {}).some(isLong)) break;
   }
   return top.rows();
 }

@@ -54,6 +54,7 @@ async function runOn(sink) {
     sabotage,
     folder,
     interrupted,
+    isRelentless: Boolean(only),
   });
   for (const { name } of faults)
     console.log(`${struck.filter((it) => it === name).length}`.padStart(5), name);

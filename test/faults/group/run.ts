@@ -83,8 +83,9 @@ const settingsOf = (servers, sink) => ({
 /**
  * Sends a random shop to a group while `count` of these `faults` strike. Gives those that `struck`, and the `wrong` answers
  * at the end. Throws if any other promise is broken. The logs of the faults and the processes go to `folder`.
+ * Unless the run `isRelentless`, the shop's input waits while the group lags.
  */
-export async function runGroup({ seed, sink, flavor, faults, count, sabotage, folder, interrupted }) {
+export async function runGroup({ seed, sink, flavor, faults, count, sabotage, ...given }) {
   const random = randomFrom(seed);
   const plan = planOf(random, faults, count);
   const shop = randomShop(random, dialects[seed % dialects.length], Math.max(SCALE_MIN, count));
@@ -99,12 +100,13 @@ export async function runGroup({ seed, sink, flavor, faults, count, sabotage, fo
     createDatabases(servers.mysql.url),
   ]);
   const settings = { ...settingsOf(servers, sink), FAULTS_BREAK: sabotage };
-  await using run = new Run({ servers, producer, settings, shop, folder, interrupted, faultsLeft: count });
+  await using run = new Run({ servers, producer, settings, shop, ...given, faultsLeft: count });
   run.traffic = new Traffic(run, shop, random);
 
   async function work() {
     run.note("the servers are up");
     await Promise.all(times(PROCESSES, () => run.join()));
+    await unlessStuck("the first input", run.traffic.settle());
     const [struck] = await Promise.all([inject(run, plan, randomFrom(seed)), run.traffic.send()]);
     run.note("all is sent");
     const wrong = await unlessStuck(

@@ -53,7 +53,6 @@ export async function inject(run, plan, random) {
     while (recoveries.size > RECOVERIES_MAX) await Promise.race(recoveries);
   }
 
-  await unlessStuck("the first input", run.traffic.settle());
   while (plan.length + underWay.size > 0) {
     run.signal.throwIfAborted();
     run.faultsLeft = plan.length + underWay.size;

@@ -57,7 +57,7 @@ export class Traffic {
       const reply = await settle(this.#anyApi());
       if (reply.accepted !== 1) throw new Error(JSON.stringify(reply));
     });
-    await within(LAG_MS_MAX, settled, () => this.hushedFor(settled));
+    await within(LAG_MS_MAX, settled, () => (this.run.isRelentless ? settled : this.hushedFor(settled)));
   }
 
   /** Holds the shop's input back meanwhile. Its dimensions cause repairs, which on a busy machine make every wait long. */

@@ -9,7 +9,7 @@ import { STEPS } from "./steps.ts";
 
 /** Longer than the group waits for a silent process. */
 const PAUSE_MS = 12_000;
-const ZOMBIE_MS = 6000;
+const ZOMBIE_MS = 15_000;
 const WRITE_PATIENCE_MS = 10_000;
 
 const killed = (step) => ({

@@ -9,19 +9,18 @@ const ifFenced = (instead) => (error) => (error instanceof Fenced ? instead() : 
 
 /** Ways to break the processes, each with the faults, and how many, that should then give a wrong answer. */
 export const SABOTAGES = {
-  /** A batch's parcels and rows go out before its mark is journalled. */
+  /** A batch's parcels go out before its mark is journalled. Rows that did so would be found, and rebuilt. */
   "commit-order": {
     shownBy: `SIGKILL ${STEPS.unmarked}`,
-    count: 8,
+    count: 6,
     apply() {
       const contents = new WeakMap();
-      wrap(Dispatch, "write", (call, mark, tables, parcels = []) => {
-        contents.set(mark, { tables, parcels });
+      wrap(Dispatch, "write", (call, mark, _tables, parcels = []) => {
+        contents.set(mark, parcels);
         return call();
       });
       wrap(Dispatch, "record", async function (call, mark) {
-        const { tables, parcels } = contents.get(mark);
-        await Promise.all([this.send(mark, parcels), this.store(mark, tables)]);
+        await this.send(mark, contents.get(mark));
         await call();
       });
     },

@@ -42,6 +42,7 @@ const paused = (step) => ({
 const cutOff = {
   name: "cut off from the group, and working on",
   weight: 2,
+  leastMs: PAUSE_MS,
   hasVictim: true,
   holds: ["pause"],
   strikes: (_, victim) => victim.order({ cutOffMs: PAUSE_MS + ZOMBIE_MS }),

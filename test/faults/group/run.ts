@@ -15,6 +15,7 @@ import { PARTITIONS, TOPICS, Traffic } from "./traffic.ts";
 import { wrongAnswers } from "./verdict.ts";
 
 const PROCESSES = 3;
+const USUAL_MS_PER_FAULT = 3000;
 const STATUS_PATIENCE_MS = 5000;
 const SCALE_MIN = 15;
 
@@ -88,6 +89,7 @@ const settingsOf = (servers, sink) => ({
 export async function runGroup({ seed, sink, flavor, faults, count, sabotage, ...given }) {
   const random = randomFrom(seed);
   const plan = planOf(random, faults, count);
+  const msPerFault = Math.min(...faults.map(({ leastMs = USUAL_MS_PER_FAULT }) => leastMs));
   const shop = randomShop(random, dialects[seed % dialects.length], Math.max(SCALE_MIN, count));
 
   await using servers = await startServers(sink, flavor);
@@ -100,7 +102,7 @@ export async function runGroup({ seed, sink, flavor, faults, count, sabotage, ..
     createDatabases(servers.mysql.url),
   ]);
   const settings = { ...settingsOf(servers, sink), FAULTS_BREAK: sabotage };
-  await using run = new Run({ servers, producer, settings, shop, ...given, faultsLeft: count });
+  await using run = new Run({ servers, producer, settings, shop, ...given, msPerFault, faultsLeft: count });
   run.traffic = new Traffic(run, shop, random);
 
   async function work() {

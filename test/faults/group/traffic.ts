@@ -8,7 +8,6 @@ import { Broken, persistently, within } from "./patience.ts";
 export const TOPICS = { applog: "ODS_BASE_LOG", cdc: "ODS_BASE_DB" };
 export const PARTITIONS = 12;
 const PAUSE_MS = 400;
-const USUAL_MS_PER_FAULT = 3000;
 const LAG_MS_MAX = 8000;
 const VIEWS_PER_PAUSE = 4;
 
@@ -74,7 +73,7 @@ export class Traffic {
       const { faultsLeft, signal } = this.run;
       signal.throwIfAborted();
       const share = faultsLeft
-        ? Math.min(0.05, (Date.now() - sentMs) / (faultsLeft + 5) / USUAL_MS_PER_FAULT)
+        ? Math.min(0.05, (Date.now() - sentMs) / (faultsLeft + 5) / this.run.msPerFault)
         : 1;
       sentMs = Date.now();
       if (this.#hushes === 0 && waiting.length > (faultsLeft - 1) * keptPerFault)

@@ -27,7 +27,7 @@ describe.each(seeds(1))("SEED=%d", (seed) => {
   test("wild dates under a retention", () => wildDatesUnderRetention(seed));
   test("each kind of torn write", () => survive(seed, Object.values(TEARS).map(tornWrites)));
   test("statements that meet each limit", () =>
-    survive(seed, [straining(runawaysToTheirLimits)], { settings: { FRESHET_SINK_MEMORY_MB: "64" } }));
+    survive(seed, [straining(runawaysToTheirLimits)], { settings: { FRESHET_SINK_MEMORY_MB: "128" } }));
 
   // These mostly wait for a time limit.
   test.concurrent("a silent sender, slow readers of much, and SIGTERM with requests that never end", () =>

@@ -3,7 +3,8 @@ import { times } from "../../exactness/random.ts";
 import { apiAt, eventually, pageView, passOne, replyTo } from "./calls.ts";
 import { Trial } from "./trial.ts";
 
-const RECORDS_PER_BODY = 1000;
+/** `fetch` has at most 256 requests under way, and those must be more than Freshet holds. */
+const RECORDS_PER_BODY = 2000;
 const PEAK_MIB_MAX = 1500;
 
 /** Whether it was taken. A refusal must say when to come back. */

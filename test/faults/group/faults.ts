@@ -48,6 +48,14 @@ const cutOff = {
   strikes: (_, victim) => victim.order({ cutOffMs: PAUSE_MS + ZOMBIE_MS }),
 };
 
+/** One that lives on may be dealt its shards again, and then what it did unfenced is whole. */
+const cutOffAndKilled = {
+  ...cutOff,
+  name: "cut off from the group, and then killed",
+  weight: 1,
+  strikes: async (run, victim) => (await cutOff.strikes(run, victim)) && killed().strikes(run, victim),
+};
+
 const leaves = {
   name: "SIGTERM, and a start in the same folder",
   weight: 5,
@@ -165,7 +173,7 @@ export function faultsFor(sink) {
   return [
     ...moments.map(killed),
     ...moments.map(paused),
-    ...[cutOff, leaves, relieved, replaced, emptied],
+    ...[cutOff, cutOffAndKilled, leaves, relieved, replaced, emptied],
     ...Object.entries(restarts).flatMap(([server, weight]) => [restarted(server, weight), replyLost(server)]),
     ...(sink === "elasticsearch" ? [bulkSplit] : []),
     ...["redis", sink].filter((server) => FILLERS[server]).map((server) => filled(server, FILLERS[server])),

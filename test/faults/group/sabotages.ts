@@ -28,8 +28,8 @@ export const SABOTAGES = {
 
   /** Neither the journal, the board nor the state stops a process whose shard has been taken over. */
   fencing: {
-    shownBy: "cut off",
-    count: 2,
+    shownBy: "and then killed",
+    count: 1,
     apply() {
       wrap(Journal, "isClaimedBefore", async () => false);
       wrap(Board, "isSuperseded", () => false);

@@ -14,6 +14,8 @@ export async function serve(given: Settings): Promise<void> {
   // They may be files on a disk that is full.
   for (const output of [process.stdout, process.stderr]) output.on("error", () => {});
   const whenInterrupted = once(interrupted, "abort").then(() => null);
+  // Deno would die at a limit on the size of files, where the write should fail.
+  process.on("SIGXFSZ", () => {});
   let settings = given;
 
   const run = async (): Promise<void> => {

@@ -39,7 +39,12 @@ export class Member {
     const { child, exited } = runFreshet(["serve"], own, PRELOADED);
     this.#process = { child, exited };
     child.stdin.on("error", () => {});
-    child.stderr.on("data", (text) => appendFileSync(join(folder, `${this.name}.log`), text));
+    createInterface(child.stderr).on("line", (line) => {
+      appendFileSync(join(folder, `${this.name}.log`), `${line}\n`);
+      // No fault takes anything from Kafka or the sink, and the rebuild would hide what went wrong.
+      if (line.includes("until they have been rebuilt"))
+        this.run.fail(new Broken(`${this.name} has found the tables unsound: ${line}`));
+    });
     this.#lines = createInterface(child.stdout);
     const said = await unlessStuck(`the start of ${this.name}`, Promise.race([this.#nextLine(), exited]));
     if (typeof said !== "string") {

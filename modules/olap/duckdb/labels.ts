@@ -1,3 +1,4 @@
+import type { Value } from "../../model/mod.ts";
 import type { Change } from "../../rows/mod.ts";
 import type { TableChanges } from "../sink.ts";
 import { DuckDbDialect } from "./dialect.ts";
@@ -7,6 +8,8 @@ import type { Statement } from "./protocol.ts";
 const CACHED_CHARS_MAX = 8_000_000;
 /** What a cached label costs beside its text. */
 const ENTRY_CHARS = 32;
+/** Those that one long export remembers. */
+const SPELLED_MAX = 100_000;
 
 type Select = (statement: Statement) => Promise<unknown[][]>;
 
@@ -70,6 +73,25 @@ export class Labels {
     return { table: LABELS, changes: this.#unsaved.splice(0) };
   }
 
+  /**
+   * Turns the codes at these places of a result's rows into texts, a page at a time. A join for each would take
+   * DuckDB 8 MB, which a wide table cannot afford.
+   */
+  speller(places: readonly number[]): (rows: unknown[][]) => Promise<unknown[][]> {
+    const texts = new Map<unknown, unknown>();
+    return async (rows) => {
+      if (texts.size > SPELLED_MAX) texts.clear();
+      const missing = new Set<number>();
+      for (const at of places)
+        for (const row of rows) if (row[at] !== null && !texts.has(row[at])) missing.add(row[at] as number);
+      if (missing.size > 0)
+        for (const [code, text] of await this.select(statementOf("code, text", [...missing], "code")))
+          texts.set(code, text);
+      for (const at of places) for (const row of rows) row[at] = texts.get(row[at]) ?? null;
+      return rows;
+    };
+  }
+
   async #load(texts?: readonly string[]): Promise<void> {
     const found = await this.select(statementOf("text, code", texts));
     for (const [text, code] of found) this.#remember(String(text), Number(code));
@@ -81,9 +103,9 @@ export class Labels {
   }
 }
 
-/** Selects from the labels with these texts, or from all. */
-function statementOf(selected: string, texts?: readonly string[]): Statement {
+/** Selects from the labels that have these values in a column, or from all. */
+function statementOf(selected: string, values?: readonly Value[], column = "text"): Statement {
   const dialect = new DuckDbDialect();
-  const condition = texts ? dialect.isAmong("text", texts) : "true";
+  const condition = values ? dialect.isAmong(column, values) : "true";
   return dialect.statement(`SELECT ${selected} FROM ${dialect.relation(LABELS)} WHERE ${condition}`);
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { randomFrom, times } from "../../../test/exactness/random.ts";
 import { scratchFolder } from "../../../test/support/warehouse.ts";
 import { sinkContract } from "../sink.contract.ts";
-import { inserts, mark, plan, thing } from "../things.contract.ts";
+import { COLUMNS, inserts, mark, plan, THINGS, thing } from "../things.contract.ts";
 import { DuckDbSink } from "./sink.ts";
 
 const open = (place, options) =>
@@ -32,6 +32,23 @@ test("a query that is under way is stopped when it is cancelled", async () => {
   const outcome = sink.query(plan(), controller.signal).then(() => "finished", String);
   controller.abort("cancelled");
   expect(await outcome).toBe("cancelled");
+});
+
+test("a table with a hundred labels is read whole in the least memory", async () => {
+  const names = times(100, (at) => `label_${at}`);
+  const each = (valueOf) => Object.fromEntries(names.map((name, at) => [name, valueOf(at)]));
+  const wide = { ...THINGS, columns: { ...COLUMNS, ...each(() => COLUMNS.label) } };
+  const rows = times(3000, (id) => ({ ...thing(id), ...each((at) => (at === id ? null : `${id + at}`)) }));
+  using folder = scratchFolder();
+  const sink = await open(folder.path, { memoryBytesMax: 128 * 2 ** 20 });
+  await sink.prepare([wide]);
+  await sink.write(mark(1), inserts(rows, wide));
+
+  const scanned = [];
+  await sink.scan(plan({}, wide), async (page) => scanned.push(...page), new AbortController().signal);
+  expect(scanned).toEqual(rows);
+  expect(await sink.query(plan({ limit: 10 }, wide))).toEqual(rows.slice(0, 10));
+  await sink.close();
 });
 
 test("a copy has the batches written before it, and none written after", async () => {

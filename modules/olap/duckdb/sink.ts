@@ -4,7 +4,7 @@ import { type Notices, unlessAborted } from "../../links/mod.ts";
 import type { Rollup, Row, TableSchema } from "../../model/mod.ts";
 import { type Pairing, type Plan, QueryError } from "../../query/mod.ts";
 import type { BatchMark, Sink, TableChanges, TakeRows, Translation } from "../sink.ts";
-import { compile, compileCount, compileUnmatched, rowReader } from "../sql/compiler.ts";
+import { compile, compileCount, compileUnmatched, rowReader, unsortedLabels } from "../sql/compiler.ts";
 import {
   refuseSql,
   type SqlAnswer,
@@ -127,7 +127,9 @@ export class DuckDbSink implements Sink {
   }
 
   async query(plan: Plan, signal?: AbortSignal): Promise<Row[]> {
-    return (await this.#answer((dialect) => compile(plan, dialect), signal)).map(rowReader(plan));
+    const coded = unsortedLabels(plan);
+    const rows = await this.#answer((dialect) => compile(plan, dialect, coded), signal);
+    return (await this.labels.speller(coded)(rows)).map(rowReader(plan));
   }
 
   async count(plan: Plan, signal?: AbortSignal): Promise<number> {
@@ -137,11 +139,12 @@ export class DuckDbSink implements Sink {
 
   scan(plan: Plan, take: TakeRows, signal: AbortSignal): Promise<void> {
     const dialect = new DuckDbDialect();
-    const read = rowReader(plan);
+    const coded = unsortedLabels(plan);
+    const [spell, read] = [this.labels.speller(coded), rowReader(plan)];
     return this.#withTicket(signal, async (ticket) => {
       try {
-        let page = await this.remote("nextPage", [dialect.statement(compile(plan, dialect)), ticket]);
-        for (; page; page = await this.remote("nextPage", [null, ticket])) await take(page.map(read));
+        let page = await this.remote("nextPage", [dialect.statement(compile(plan, dialect, coded)), ticket]);
+        for (; page; page = await this.remote("nextPage", [null, ticket])) await take((await spell(page)).map(read));
         signal.throwIfAborted();
       } finally {
         await this.remote("cancel", [ticket]);
@@ -174,7 +177,7 @@ export class DuckDbSink implements Sink {
 
   async translate(plan: Plan): Promise<Translation> {
     const dialect = new DuckDbDialect((asked) => this.#rollups?.choose(asked));
-    const { sql, parameters } = dialect.statement(compile(plan, dialect));
+    const { sql, parameters } = dialect.statement(compile(plan, dialect, unsortedLabels(plan)));
     return { language: "sql", sql, parameters };
   }
 

@@ -7,8 +7,11 @@ import { periodSql, periodStart } from "./periods.ts";
 /** Up to this many rows are chosen before they get their texts, and so are sorted twice. */
 const PAGE_ROWS_MAX = 10_000;
 
-/** A plan as one SELECT, whose columns are its fields and then its totals. Codes become texts as late as they can. */
-export function compile(plan: Plan, dialect: SqlDialect): string {
+/**
+ * A plan as one SELECT, whose columns are its fields and then its totals. Codes become texts as late as they can,
+ * or not at all at the places in `leftCoded`.
+ */
+export function compile(plan: Plan, dialect: SqlDialect, leftCoded: readonly number[] = []): string {
   const { table, fields, totals, zone } = plan;
   const outputs = [...fields, ...totals];
   const stored = (column: string): Operand => ({
@@ -61,7 +64,9 @@ export function compile(plan: Plan, dialect: SqlDialect): string {
   );
   const sorted = keys.length > 0 ? `ORDER BY ${keys.join(", ")}` : "";
   const cut = `${plan.limit === null ? "" : `LIMIT ${plan.limit}`} ${plan.offset === 0 ? "" : `OFFSET ${plan.offset}`}`;
-  const coded = fields.flatMap(({ name, column }) => (stored(column).isCoded ? output(name).sql : []));
+  const coded = fields.flatMap(({ name, column }, at) =>
+    stored(column).isCoded && !leftCoded.includes(at) ? output(name).sql : [],
+  );
   if (coded.length === 0) return `${rows} ${sorted} ${cut}`;
   return order.some(({ name }) => coded.includes(output(name).sql)) ||
     (plan.limit ?? Infinity) > PAGE_ROWS_MAX
@@ -69,8 +74,17 @@ export function compile(plan: Plan, dialect: SqlDialect): string {
     : `${withTexts(`${rows} ${sorted} ${cut}`, coded, dialect)} ${sorted}`;
 }
 
+/** The places of the labels that the rows are not sorted by, whose texts the statement can do without. */
+export function unsortedLabels(plan: Plan): number[] {
+  const sorted = decisiveOrder(plan).map(({ name }) => name);
+  return plan.fields.flatMap(({ name, column }, at) =>
+    plan.table.columns[column]?.repeats && !sorted.includes(name) ? at : [],
+  );
+}
+
 export function compileCount(plan: Plan, dialect: SqlDialect): string {
-  return `SELECT count(*) FROM (${compile({ ...plan, order: [], limit: null, offset: 0 }, dialect)})`;
+  const all = { ...plan, order: [], limit: null, offset: 0 };
+  return `SELECT count(*) FROM (${compile(all, dialect, unsortedLabels(all))})`;
 }
 
 export function compileUnmatched({ own, other, tolerance, limit }: Pairing, dialect: SqlDialect): string {

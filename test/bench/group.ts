@@ -10,6 +10,9 @@ import { startStack } from "./stack.ts";
 export const GROUP_SHARE = 0.5;
 const PARTITIONS = 12;
 const MESSAGES_PER_SEND = 2400;
+const TRANSACTION_MS = 600_000;
+/** Kafka confirms a commit before its partitions show it. */
+const COMMIT_MARKERS_MS = 1000;
 /** Takes in the dimensions, and lets each process compile its code. */
 const WARM_UP_SHARE = 0.25;
 
@@ -40,7 +43,10 @@ export async function group(bench) {
   }
 }
 
-/** The group forms on empty topics. Another producer then deals records out with no keys, so all must be shuffled. */
+/**
+ * The group forms on empty topics. Another producer then deals records out with no keys, so all must be shuffled.
+ * They come in one transaction: a group that keeps up with its producer spends what CPU is left on smaller batches.
+ */
 async function measureGroup(bench, size, { files, totals }, servers) {
   await using held = new AsyncDisposableStack();
   const kafka = held.adopt(await kafkaPeer(servers.FRESHET_KAFKA_BROKERS), (peer) => peer.close());
@@ -59,24 +65,28 @@ async function measureGroup(bench, size, { files, totals }, servers) {
     await settled(member);
   }
 
-  const producer = held.adopt(kafka.producerOf(), (opened) => opened.disconnect());
+  const options = { transactionalId: namespace, maxInFlightRequests: 1, transactionTimeout: TRANSACTION_MS };
+  const producer = held.adopt(kafka.producerOf(options), (opened) => opened.disconnect());
   await producer.connect();
-  const produce = async (some) => {
-    let count = 0;
+  const stage = async (some) => {
+    const transaction = await producer.transaction();
+    let records = 0;
     for (const { source, path } of some) {
-      const messages = readFileSync(path, "utf8")
-        .trimEnd()
-        .split("\n")
-        .map((value) => ({ value }));
-      count += messages.length;
+      const lines = readFileSync(path, "utf8").trimEnd().split("\n");
+      records += lines.length;
+      const messages = lines.map((value) => ({ value }));
       while (messages.length > 0)
-        await producer.send({
+        await transaction.send({
           topic: `${namespace}-${source}`,
           messages: messages.splice(0, MESSAGES_PER_SEND),
         });
     }
-    await settled(members[0]);
-    return count;
+    const release = async () => {
+      await transaction.commit();
+      await Bun.sleep(COMMIT_MARKERS_MS);
+      await settled(members[0]);
+    };
+    return { records, release };
   };
   const cpuSeconds = async () => {
     const own = sum(await Promise.all(members.map(cpuSecondsOf)));
@@ -85,12 +95,10 @@ async function measureGroup(bench, size, { files, totals }, servers) {
   };
 
   const warmUpFiles = Math.ceil(files.length * WARM_UP_SHARE);
-  await produce(files.slice(0, warmUpFiles));
+  await (await stage(files.slice(0, warmUpFiles))).release();
+  const { records, release } = await stage(files.slice(warmUpFiles));
   const before = await cpuSeconds();
-  let records = 0;
-  const elapsedMs = await timed(async () => {
-    records = await produce(files.slice(warmUpFiles));
-  });
+  const elapsedMs = await timed(release);
   const [micros, serversMicros] = (await cpuSeconds()).map(
     (after, at) => (1e6 * (after - before[at])) / records,
   );

@@ -36,7 +36,7 @@ test("a query that is under way is stopped when it is cancelled", async () => {
 
 test("a table with a hundred labels is read whole in the least memory", async () => {
   const names = times(100, (at) => `label_${at}`);
-  const each = (valueOf) => Object.fromEntries(names.map((name, at) => [name, valueOf(at)]));
+  const each = (make) => Object.fromEntries(names.map((name, at) => [name, make(at)]));
   const wide = { ...THINGS, columns: { ...COLUMNS, ...each(() => COLUMNS.label) } };
   const rows = times(3000, (id) => ({ ...thing(id), ...each((at) => (at === id ? null : `${id + at}`)) }));
   using folder = scratchFolder();

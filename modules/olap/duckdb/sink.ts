@@ -144,7 +144,8 @@ export class DuckDbSink implements Sink {
     return this.#withTicket(signal, async (ticket) => {
       try {
         let page = await this.remote("nextPage", [dialect.statement(compile(plan, dialect, coded)), ticket]);
-        for (; page; page = await this.remote("nextPage", [null, ticket])) await take((await spell(page)).map(read));
+        for (; page; page = await this.remote("nextPage", [null, ticket]))
+          await take((await spell(page)).map(read));
         signal.throwIfAborted();
       } finally {
         await this.remote("cancel", [ticket]);

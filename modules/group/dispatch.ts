@@ -90,7 +90,9 @@ export class Dispatch implements Destination {
   }
 
   async store({ number }: BatchMark, tables: readonly TableChanges[]): Promise<void> {
-    if (tables.length > 0) await this.parts.writer.write(number, tables);
+    const { journal, writer } = this.parts;
+    // A repair's replay has no rows, and the sink must still come as far as the journal says.
+    if (tables.length > 0 || journal.found.withRows.includes(number)) await writer.write(number, tables);
   }
 
   query(plan: Plan, signal?: AbortSignal): Promise<Row[]> {

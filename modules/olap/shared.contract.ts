@@ -38,6 +38,8 @@ function writerPromises(promise) {
       await writers[shard].write(20, inserts(rows.slice(-1)));
       for (const sink of sinks) expect(await sink.query(plan())).toEqual(rows);
     }
+    await writers[0].write(21, []);
+    expect((await sinks[1].writerFor(0)).storedBatch).toBe(21);
   });
 
   promise("an event from two shards is kept once, and is the shard's whose version stands", async (start) => {

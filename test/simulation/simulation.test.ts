@@ -18,6 +18,11 @@ test.each(seeds(25))("a group's tables are right through any faults (SEED=%d)", 
   expect(final).toEqual(expected);
 });
 
+test("a repair that was journalled and never stored is not taken for lost rows", async () => {
+  const { final, expected } = await simulate(1234);
+  expect(final).toEqual(expected);
+});
+
 test("a seed replays exactly", async () => {
   expect(await simulate(7)).toEqual(await simulate(7));
 });

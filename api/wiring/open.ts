@@ -1,7 +1,7 @@
 // The one place that wires the modules together.
 import type { Hono } from "hono";
 import { Zone } from "../../modules/calendar/mod.ts";
-import { Links } from "../../modules/links/mod.ts";
+import { Links, Unavailable } from "../../modules/links/mod.ts";
 import type { Model } from "../../modules/model/mod.ts";
 import { Rebuilds, Roster, recipeOf } from "../../modules/rebuild/mod.ts";
 import { withRiskReports } from "../../modules/risk/mod.ts";
@@ -31,7 +31,18 @@ export interface Freshet {
 }
 
 /** Opens the warehouse and its API, without listening. */
-export async function openFreshet(settings: Settings, given?: Model): Promise<Freshet> {
+export function openFreshet(settings: Settings, given?: Model): Promise<Freshet> {
+  return openParts(settings, given).catch((error: unknown) => Promise.reject(causeOf(error)));
+}
+
+/** A warehouse that fails during the start makes a later part fail, and gives its reason only as it is closed. */
+function causeOf(error: unknown): unknown {
+  if (!(error instanceof SuppressedError)) return error;
+  const ofClosing = causeOf(error.error);
+  return ofClosing instanceof Unavailable ? causeOf(error.suppressed) : ofClosing;
+}
+
+async function openParts(settings: Settings, given?: Model): Promise<Freshet> {
   const declared = given ?? (await loadModel(settings.modelPath));
   const logger = loggerFor(settings);
   const links = new Links(logger);

@@ -16,10 +16,7 @@ declare const Deno: {
 };
 
 export function listen(hostname: string, port: number, fetch: Handler): Listener {
-  if (typeof Bun === "undefined") {
-    const server = Deno.serve({ hostname, port, onListen: () => {} }, fetch);
-    return { port: server.addr.port, stop: () => server.shutdown() };
-  }
+  if (typeof Bun === "undefined") return listenOnDeno(hostname, port, fetch);
   // The routes limit bodies themselves, with a better message. Bun's idle time also runs while a reply is awaited.
   const server = Bun.serve({
     hostname,
@@ -31,6 +28,17 @@ export function listen(hostname: string, port: number, fetch: Handler): Listener
     reusePort: false,
   });
   return { port: server.port ?? port, stop: () => server.stop() };
+}
+
+/** Deno's shutdown cuts off the bodies that are still coming, so it waits for the requests under way. */
+function listenOnDeno(hostname: string, port: number, fetch: Handler): Listener {
+  const underWay = new Set<Promise<Response>>();
+  const server = Deno.serve({ hostname, port, onListen: () => {} }, (request) => {
+    const reply = Promise.resolve(fetch(request));
+    underWay.add(reply);
+    return reply.finally(() => underWay.delete(reply));
+  });
+  return { port: server.addr.port, stop: () => Promise.allSettled(underWay).then(() => server.shutdown()) };
 }
 
 /**

@@ -53,9 +53,10 @@ function classify(error: Error): ApiError {
   if (error instanceof ApiError) return error;
   if (error instanceof QueryError)
     return new ApiError(QUERY_STATUSES[error.code] ?? 400, error.code, error.message);
-  // Deno throws the second when a sender leaves in the middle of its body.
-  if (error instanceof BadBody || error.name === "BadResource")
-    return new ApiError(400, "invalid_body", error.message);
+  if (error instanceof BadBody) return new ApiError(400, "invalid_body", error.message);
+  // Deno throws this when a sender leaves, or the server stops, in the middle of a body.
+  if (error.name === "BadResource")
+    return new ApiError(503, "unavailable", "The body was cut off: send this request again");
   if (error instanceof BodyStalled) return new ApiError(408, "body_stalled", error.message);
   if (error instanceof BodyTooLarge) return new ApiError(413, "body_too_large", error.message);
   if (error instanceof Overloaded) return new ApiError(429, "overloaded", error.message);

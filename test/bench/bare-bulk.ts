@@ -4,6 +4,7 @@ import { perSecond, show, timed } from "./measure.ts";
 
 const DOCUMENTS_PER_REQUEST = 5000;
 const SENDERS = 4;
+const RETRY_MS = 100;
 
 /**
  * A yardstick for Elasticsearch: reads back the documents of a namespace's tables, and times a load of them into new
@@ -32,7 +33,10 @@ export async function measureBareBulk(url, namespace) {
   const sender = async () => {
     for (const { index, body } of queue) {
       const init = { method: "POST", body, headers: { "content-type": "application/x-ndjson" } };
-      const response = await fetch(`${url}/bare.${index}/_bulk?filter_path=errors`, init);
+      const send = () => fetch(`${url}/bare.${index}/_bulk?filter_path=errors`, init);
+      let response = await send();
+      // The server refuses requests while its heap is full.
+      while (response.status === 429) response = await Bun.sleep(RETRY_MS).then(send);
       assert.deepEqual(await response.json(), { errors: false });
     }
   };

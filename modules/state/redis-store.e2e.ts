@@ -2,7 +2,8 @@ import { expect, test } from "bun:test";
 import { basename } from "node:path";
 import { Redis } from "ioredis";
 import { freshNamespace, service } from "../../test/e2e/support/services.ts";
-import { Links, ServerError } from "../links/mod.ts";
+import { Links, ServerError, Unavailable } from "../links/mod.ts";
+import { RedisShards } from "./redis-shards.ts";
 import { RedisStore } from "./redis-store.ts";
 import { storeContract } from "./store.contract.ts";
 import { StateLost } from "./store.ts";
@@ -42,6 +43,20 @@ test("a process whose state another has taken over can write no more", async () 
   expect(await failureOf(place.store.commit(write(1)))).toBeInstanceOf(ServerError);
   expect([...(await second.read("s", ["a"]))[0]]).toEqual([2]);
   await second.close();
+});
+
+test("a view of a shard that has changed hands says so at once, and a new one reads it", async () => {
+  const { url } = await service("redis");
+  const shards = await RedisShards.open({ url, key: freshNamespace(), links: new Links() }, 1);
+  const ofNobody = await shards.viewOf(0);
+  await (await shards.claim(0, 1)).commit(write(1));
+  const ofFirst = await shards.viewOf(0);
+  await shards.claim(0, 2);
+
+  for (const view of [ofNobody, ofFirst])
+    expect(await failureOf(view.read("s", ["a"]))).toBeInstanceOf(Unavailable);
+  expect([...(await (await shards.viewOf(0)).read("s", ["a"]))[0]]).toEqual([1]);
+  await shards.drop().finally(() => shards.close());
 });
 
 test("the largest checkpoint is one commit", async () => {

@@ -90,13 +90,13 @@ export class RedisStore implements StateStore {
 
   async read(space: string, keys: readonly string[]): Promise<(Uint8Array | undefined)[]> {
     const fields = [STAMP, ...keys.map((key) => `${space}\0${key}`)];
-    const values = await this.server.persist(async () => {
-      const earlier = this.#stamp;
-      const found = (await this.server.redis.callBuffer("HMGET", [this.key, ...fields])) as (Buffer | null)[];
-      this.#check(found.shift()?.toString() ?? null, earlier);
-      return found;
-    });
-    return values.map((value) => value ?? undefined);
+    const { earlier, found } = await this.server.persist(async () => ({
+      earlier: this.#stamp,
+      found: (await this.server.redis.callBuffer("HMGET", [this.key, ...fields])) as (Buffer | null)[],
+    }));
+    // Not among the retries, since a view that has been overtaken stays so.
+    this.#check(found.shift()?.toString() ?? null, earlier);
+    return found.map((value) => value ?? undefined);
   }
 
   async *keys(space: string): AsyncGenerator<string[]> {

@@ -42,7 +42,14 @@ export class Crew {
     return !this.#isStopping && !lost?.signal.aborted && index < count && seat.shards.includes(index);
   }
 
+  #fail(error: unknown): void {
+    this.#failure ??= { error };
+    this.stop();
+  }
+
   #followSeat(): void {
+    const { failure } = this.parts.group.seat;
+    if (failure && !this.#isStopping) this.#fail(failure.error);
     for (const { index, engine } of this.running.values()) if (!this.#isOwn(index)) engine.runner.stop();
     for (const index of this.parts.group.seat.shards.filter((index) => this.#isOwn(index)))
       this.#keeping.getOrInsertComputed(index, () => this.#keep(index));
@@ -79,9 +86,6 @@ export class Crew {
     const { notices } = this.parts.generation.links;
     if (error instanceof StateLost) notices.warn(`${error.message}. Restoring shard ${index} from the log`);
     else if (error instanceof Fenced) notices.info(`Shard ${index} has been taken over by another process`);
-    else if (!(error instanceof Unavailable || noteLoss(this.parts.group, error))) {
-      this.#failure ??= { error };
-      this.stop();
-    }
+    else if (!(error instanceof Unavailable || noteLoss(this.parts.group, error))) this.#fail(error);
   }
 }

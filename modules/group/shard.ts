@@ -1,6 +1,8 @@
+import { setTimeout } from "node:timers/promises";
 import { Fenced, Lost } from "../links/mod.ts";
 import type { ShardWriter } from "../olap/mod.ts";
 import { type GenerationParts, type LocalEngine, startLocalEngine } from "../runtime/mod.ts";
+import type { StateStore } from "../state/mod.ts";
 import { Dispatch } from "./dispatch.ts";
 import { JOURNAL_LOST, Journal } from "./journal.ts";
 import { requireStored } from "./loss.ts";
@@ -8,6 +10,7 @@ import type { GroupParts } from "./parts.ts";
 
 /** Each batch makes one in every shard that it sends to, so without a pause they would shrink to single records. */
 const LINGER_MS = 50;
+const STORE_CHECK_MS = 5000;
 
 export interface ShardParts {
   readonly generation: GenerationParts;
@@ -58,6 +61,8 @@ export async function claimShard(
   });
   dispatch.resume(engine.runner.batches, engine.runner.taken.position);
   requireStored(index, writer.storedBatch, dispatch.completion.stored);
+  const released = opened.adopt(new AbortController(), (it) => it.abort());
+  watchStore(store, engine, released.signal).catch(() => {});
   const held = opened.move();
   return {
     index,
@@ -67,4 +72,13 @@ export async function claimShard(
     dispatch,
     [Symbol.asyncDispose]: () => held.disposeAsync(),
   };
+}
+
+/** With no input a shard would not notice that its state is gone, and those who read that state would wait for ever. */
+async function watchStore(store: StateStore, { runner }: LocalEngine, signal: AbortSignal): Promise<void> {
+  for (;;) {
+    await setTimeout(STORE_CHECK_MS, null, { signal, ref: false });
+    // A save brings the failure out in the runner.
+    await store.read("", []).catch(() => runner.save());
+  }
 }

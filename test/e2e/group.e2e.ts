@@ -1,11 +1,13 @@
 import { afterAll, expect, test } from "bun:test";
+import { cpSync } from "node:fs";
+import { Redis } from "ioredis";
 import { differences } from "../exactness/comparison.ts";
 import { inBatches, post, settle, withRepeats } from "../exactness/delivery.ts";
 import { DIALECTS } from "../exactness/dialects.ts";
 import { randomFrom } from "../exactness/random.ts";
 import { randomShop } from "../exactness/shop.ts";
 import { insert, NOON, page } from "../support/records.ts";
-import { openWarehouse } from "../support/warehouse.ts";
+import { openWarehouse, scratchFolder } from "../support/warehouse.ts";
 import { follow, openDatabase, SALE } from "./mysql/support.ts";
 import { groupSettings } from "./support/group.ts";
 import { eventually, kafkaPeer } from "./support/kafka.ts";
@@ -54,6 +56,34 @@ test("a process that cannot share the namespace is told why", async () => {
 
   expect(await refusalOf({ FRESHET_SINK: "", FRESHET_SINK_URL: "" })).toContain("DuckDB is one process's");
   expect(await refusalOf({ FRESHET_SHARDS: "2" })).toEndWith("these differ in FRESHET_SHARDS");
+});
+
+test("a process stops once a copy of its folder has taken its place", async () => {
+  const settings = await settingsOf({ FRESHET_SHARDS: "2" });
+  using folders = scratchFolder();
+  const inFolder = (name) => openWarehouse({ ...settings, FRESHET_DATA_DIR: `${folders.path}/${name}` });
+  await (await inFolder("own"))[Symbol.asyncDispose]();
+  cpSync(`${folders.path}/own`, `${folders.path}/copy`, { recursive: true });
+  const own = await inFolder("own");
+  await using _copy = await inFolder("copy");
+
+  const failure = await own.freshet.warehouse.stopped.catch(({ message }) => message);
+  await own[Symbol.asyncDispose]().catch(() => {});
+  expect(failure).toContain("from a copy of this data folder");
+});
+
+test("shards with no input notice that Redis has lost their state, and restore it", async () => {
+  const settings = await settingsOf({ FRESHET_SHARDS: "2" });
+  await using member = await openWarehouse(settings);
+  await member.send("cdc", [insert("favor_info", { id: 1, create_time: NOON })]);
+  const { warehouse } = member.freshet;
+  const favorites = warehouse.sourceTables.filter(({ name }) => name === "favor_info");
+  expect(await warehouse.seenAmong(favorites)).toHaveLength(1);
+
+  const redis = new Redis(settings.FRESHET_REDIS_URL);
+  expect(await redis.del(await redis.keys(`${settings.FRESHET_NAMESPACE}:*`))).toBeGreaterThan(1);
+  redis.disconnect();
+  expect(await warehouse.seenAmong(favorites)).toHaveLength(1);
 });
 
 test("a route is every process's, and one device's flood is spread over the partitions", async () => {

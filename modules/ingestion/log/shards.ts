@@ -45,6 +45,8 @@ export interface Seat {
   /** The host of each shard's owner. */
   readonly owners: readonly string[];
   readonly processes: number;
+  /** Set once it is out of the group for good. */
+  readonly failure?: { readonly error: unknown } | null;
   /** Gives the way to stop. */
   onChange(listener: () => void): () => void;
   /** Resolves once the group has been heard from again. */

@@ -23,8 +23,9 @@ const SESSION_MS = 10_000;
 const HEARTBEAT_MS = 1000;
 /** A shutdown commits and leaves, and must not wait long for a broker that hangs. */
 const PARTING_PATIENCE_MS = 2000;
-const MUST_JOIN = ["REBALANCE_IN_PROGRESS", "ILLEGAL_GENERATION", "UNKNOWN_MEMBER_ID"];
 const FENCED = "FENCED_INSTANCE_ID";
+const MUST_BEGIN_ANEW = ["UNKNOWN_MEMBER_ID", FENCED];
+const MUST_JOIN = ["REBALANCE_IN_PROGRESS", "ILLEGAL_GENERATION", ...MUST_BEGIN_ANEW];
 
 export interface MembershipOptions {
   readonly group: string;
@@ -45,14 +46,18 @@ export class Membership implements Seat {
   shards: readonly number[] = [];
   owners: readonly string[] = [];
   processes = 1;
+  failure: { readonly error: unknown } | null = null;
   /** Those that the group is told of. */
   partitions = (): readonly TopicPartition[] => [];
-  readonly #connections: Connections;
+  /** A join holds its connection until the rebalance ends, and a call that gave up waiting behind it would cut it. */
+  readonly #connections: Readonly<Record<"usual" | "parting", Connections>>;
   readonly #leaving = new AbortController();
   readonly #listeners = new Set<() => void>();
   #heard = Promise.withResolvers<void>();
   #coordinator: string | null = null;
   #memberId = "";
+  /** The last with which a join was completed. */
+  #admittedId: string | null = null;
   #generation = -1;
   #heldInGeneration = -1;
   /** The partitions that the group knows of, or null if it must be joined again. */
@@ -62,7 +67,7 @@ export class Membership implements Seat {
     private readonly cluster: Cluster,
     private readonly options: MembershipOptions,
   ) {
-    this.#connections = cluster.connect();
+    this.#connections = { usual: cluster.connect(), parting: cluster.connect() };
   }
 
   get isShared(): boolean {
@@ -99,7 +104,10 @@ export class Membership implements Seat {
         while (!this.#isCurrent) await this.#join();
         heard.resolve();
       } catch (error) {
-        if (!signal.aborted && !mayPass(error)) throw error;
+        if (signal.aborted || mayPass(error)) continue;
+        this.failure = { error };
+        this.#announce();
+        throw error;
       }
     }
   }
@@ -120,7 +128,11 @@ export class Membership implements Seat {
     // If this fails, the session ends by itself.
     if (this.#memberId !== "" && !this.cluster.link.outage)
       await this.#call("LeaveGroup", {}, PARTING_PATIENCE_MS).catch(() => {});
-    this.#connections.close();
+    for (const connections of Object.values(this.#connections)) connections.close();
+  }
+
+  #announce(): void {
+    for (const listener of this.#listeners) listener();
   }
 
   get #assignment(): Claim["assignment"] {
@@ -172,7 +184,8 @@ export class Membership implements Seat {
       throw new ServerError(refusalOf(grant, claim, group));
     }
     Object.assign(this, grant.deal);
-    for (const listener of this.#listeners) listener();
+    this.#announce();
+    this.#admittedId = this.#memberId;
     this.#heldInGeneration = this.#generation;
     this.#claimed = JSON.stringify(assignment);
   }
@@ -182,13 +195,14 @@ export class Membership implements Seat {
     if (code === 0) return true;
     const { group } = this.options;
     const refusal = new Refusal(code, `${action} the consumer group ${group} (FRESHET_NAMESPACE)`);
-    if (refusal.type === "UNKNOWN_MEMBER_ID") [this.#memberId, this.shards] = ["", []];
-    if (refusal.type === FENCED) {
+    // After a join that was cut short, it is this process that Kafka knows by another id.
+    if (refusal.type === FENCED && this.#memberId === this.#admittedId) {
       this.#memberId = "";
       throw new ServerError(
         `Another Freshet has taken over the namespace ${group}, from a copy of this data folder`,
       );
     }
+    if (MUST_BEGIN_ANEW.includes(refusal.type)) [this.#memberId, this.shards] = ["", []];
     if (!MUST_JOIN.includes(refusal.type)) {
       this.#coordinator = null;
       throw refusal;
@@ -206,9 +220,10 @@ export class Membership implements Seat {
       groupGenerationId: this.#generation,
       ...more,
     };
+    const connections = this.#connections[patienceMs === PARTING_PATIENCE_MS ? "parting" : "usual"];
     try {
       this.#coordinator ??= await this.#findCoordinator();
-      return await this.#connections.send<T>(this.#coordinator, { name, fields, patienceMs });
+      return await connections.send<T>(this.#coordinator, { name, fields, patienceMs });
     } catch (error) {
       this.#coordinator = null;
       throw error;

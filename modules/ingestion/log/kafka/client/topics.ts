@@ -41,14 +41,15 @@ export async function ensureTopics(
   for (const name of names) cluster.watched?.add(name);
   await cluster.refresh();
   const missing = names.filter((name) => !cluster.metadata.topics.has(name));
-  if (missing.length === 0) return;
-  await cluster.steadily(() => create(cluster, kind, missing, numPartitions));
+  if (missing.length > 0) await cluster.steadily(() => create(cluster, kind, missing, numPartitions));
+  // A notebook is read at once, and another process may have only just made it.
+  const awaited = kind === "notebook" ? names : missing;
   const partitionsOf = (topic: string) =>
     (cluster.metadata.topics.get(topic)?.leaders ?? [undefined]).map((_, partition) => ({
       topic,
       partition,
     }));
-  await cluster.steadily(() => cluster.offsets(missing.flatMap(partitionsOf), "latest"), RETRIES_AT_START);
+  await cluster.steadily(() => cluster.offsets(awaited.flatMap(partitionsOf), "latest"), RETRIES_AT_START);
 }
 
 async function create(

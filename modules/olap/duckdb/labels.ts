@@ -74,8 +74,8 @@ export class Labels {
   }
 
   /**
-   * Turns the codes at these places of a result's rows into texts, a page at a time. A join for each would take
-   * DuckDB 8 MB, which a wide table cannot afford.
+   * Turns the codes at these places of a result's rows into texts, a page at a time. Texts cost several times what
+   * codes do to fetch from DuckDB, so each is fetched once.
    */
   speller(places: readonly number[]): (rows: unknown[][]) => Promise<unknown[][]> {
     const texts = new Map<unknown, unknown>();

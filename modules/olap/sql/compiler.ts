@@ -2,6 +2,7 @@ import type { Aggregate, ColumnType, Row, Value } from "../../model/mod.ts";
 import { and, type Condition, type Ordering, type Pairing, type Plan, spanWhere } from "../../query/mod.ts";
 import { conditionSql, type Operand } from "./conditions.ts";
 import type { Shortcut, SqlDialect } from "./dialect.ts";
+import { labelTexts } from "./label-texts.ts";
 import { periodSql, periodStart } from "./periods.ts";
 
 /** Up to this many rows are chosen before they get their texts, and so are sorted twice. */
@@ -146,7 +147,10 @@ function decisiveOrder({ order, grouped, fields, table }: Plan): readonly Orderi
 }
 
 function withTexts(rows: string, coded: readonly string[], { labels }: SqlDialect): string {
-  const texts = coded.map((alias) => `l${alias}.text AS ${alias}`);
-  const joins = coded.map((alias) => `LEFT JOIN ${labels} l${alias} ON l${alias}.code = t.${alias}`);
-  return `SELECT * FROM (SELECT t.* REPLACE (${texts.join(", ")}) FROM (${rows}) t ${joins.join(" ")})`;
+  const { joins, textOf } = labelTexts(
+    coded.map((alias) => `t.${alias}`),
+    labels,
+  );
+  const texts = coded.map((alias) => `${textOf(`t.${alias}`)} AS ${alias}`);
+  return `SELECT * FROM (SELECT t.* REPLACE (${texts.join(", ")}) FROM (${rows}) t ${joins})`;
 }

@@ -1,6 +1,7 @@
 import type { ColumnType, TableSchema } from "../../../model/mod.ts";
 import { decimalText } from "../../../query/mod.ts";
 import { quote } from "../../sql/dialect.ts";
+import { labelTexts } from "../../sql/label-texts.ts";
 import { limitedSql, retainedSql, type SqlRequest } from "../../sql/user-sql.ts";
 import { DuckDbDialect } from "../dialect.ts";
 import type { Statement } from "../protocol.ts";
@@ -10,18 +11,18 @@ import type { Inspection } from "./inspection.ts";
 export function userStatement(request: SqlRequest, inspection: Inspection): Statement {
   const dialect = new DuckDbDialect();
   const define = (table: TableSchema): string => {
-    // Each label costs a join, so one that cannot be used is left out.
+    // Each label costs a lookup, so one that cannot be used is left out.
     const columns = Object.entries(table.columns).filter(
       ([name, { repeats }]) => !repeats || table.key.includes(name) || inspection.mayUse(table, name),
     );
+    const stored = (name: string): string => `t.${quote(name)}`;
+    const codes = columns.flatMap(([name, { repeats }]) => (repeats ? stored(name) : []));
+    const { joins, textOf } = labelTexts(codes, dialect.labels);
     const selected = columns.map(
-      ([name, type], at) =>
-        `${type.repeats ? `l${at}.text` : naturalSql(`t.${quote(name)}`, type)} AS ${quote(name)}`,
+      ([name, type]) =>
+        `${type.repeats ? textOf(stored(name)) : naturalSql(stored(name), type)} AS ${quote(name)}`,
     );
-    const joins = columns.map(([name, { repeats }], at) =>
-      repeats ? `LEFT JOIN ${dialect.labels} l${at} ON l${at}.code = t.${quote(name)}` : "",
-    );
-    const rows = `SELECT ${selected.join(", ")} FROM ${dialect.relation(table)} t ${joins.join(" ")}`;
+    const rows = `SELECT ${selected.join(", ")} FROM ${dialect.relation(table)} t ${joins}`;
     return `${quote(table.name)} AS NOT MATERIALIZED (${rows} ${retainedSql(table, request, "t")})`;
   };
   const views = Array.from(inspection.read, define);

@@ -4,7 +4,7 @@ import { ServerError } from "../../../links/mod.ts";
 import type { Cluster } from "./client/cluster.ts";
 import type { Producer } from "./client/producer.ts";
 import { ensureTopics } from "./client/topics.ts";
-import { tailOf } from "./whole-topic.ts";
+import { newsOf } from "./whole-topic.ts";
 
 type Note<T = unknown> = readonly [name: string, value: T];
 
@@ -20,12 +20,12 @@ export class Notebook {
   private constructor(
     private readonly topic: string,
     private readonly producer: Producer,
-    private readonly tail: ReturnType<typeof tailOf>,
+    private readonly news: ReturnType<typeof newsOf>,
   ) {}
 
   static async open(cluster: Cluster, producer: Producer, topic: string): Promise<Notebook> {
     await ensureTopics(cluster, "notebook", [topic]);
-    const notebook = new Notebook(topic, producer, tailOf(cluster, topic));
+    const notebook = new Notebook(topic, producer, newsOf(cluster, topic));
     await notebook.#catchUp();
     return notebook;
   }
@@ -62,7 +62,7 @@ export class Notebook {
 
   #catchUp(): Promise<void> {
     return this.#inTurn(async () => {
-      for await (const messages of this.tail()) {
+      for await (const messages of this.news()) {
         for (const [name, value] of messages.map(({ text }): Note => JSON.parse(text))) {
           if (value === null) this.#notes.delete(name);
           else this.#notes.set(name, value);

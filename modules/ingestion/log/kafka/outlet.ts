@@ -4,7 +4,7 @@ import type { Producer } from "./client/producer.ts";
 import { ensureTopics } from "./client/topics.ts";
 import { Notebook, tooLargeFor } from "./notebook.ts";
 import type { Subscription } from "./subscription.ts";
-import { tailOf } from "./whole-topic.ts";
+import { newsOf } from "./whole-topic.ts";
 
 /** A compacted topic for each table. Its producer tries until it is done, so no row is left out or overtaken. */
 export class KafkaOutlet implements Outlet {
@@ -35,9 +35,9 @@ export class KafkaOutlet implements Outlet {
   }
 
   published(table: string): () => AsyncGenerator<Publication["rows"]> {
-    const tail = tailOf(this.cluster, this.subscription.ownTopic(table));
+    const news = newsOf(this.cluster, this.subscription.ownTopic(table));
     return async function* () {
-      for await (const messages of tail())
+      for await (const messages of news())
         yield messages.map(({ key = "", text }) => ({ key, value: text || null }));
     };
   }

@@ -6,7 +6,7 @@ import { type Incoming, messagesIn } from "./wire/read-batch.ts";
 const LIMITS = { waitMs: 0, bytesMax: 8 * 2 ** 20, partitionBytesMax: 8 * 2 ** 20 };
 
 /** Each call gives all that one of Freshet's own topics has gained since the last, with its keys, a batch at a time. */
-export function tailOf(cluster: Cluster, topic: string): () => AsyncGenerator<Incoming[]> {
+export function newsOf(cluster: Cluster, topic: string): () => AsyncGenerator<Incoming[]> {
   const next: number[] = [];
   return async function* () {
     const { leaders = [] } = cluster.metadata.topics.get(topic) ?? {};

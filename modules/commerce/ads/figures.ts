@@ -56,6 +56,13 @@ export function zeroes(figures: readonly Figure[]): Row {
   return Object.fromEntries(figures.map((figure) => [figure, 0]));
 }
 
+/** Within a day each device has one row, and rows are far quicker to count than different devices. */
+function measuresFor({ period, calendar }: Context, dimension?: string): Record<Figure, string> {
+  const isDaily =
+    dimension === "time.hour" || calendar.dayOf(period.fromMs) === calendar.dayOf(period.toMs - 1);
+  return isDaily ? { ...FIGURES, visitors: "visitors.count" } : FIGURES;
+}
+
 /** Asks each cube for its figures, and joins the answers on a dimension that they share, or on null. */
 export async function figuresBy(
   context: Context,
@@ -63,15 +70,16 @@ export async function figuresBy(
   dimension?: string,
 ): Promise<Map<Value, Row>> {
   const joined = new Map<Value, Row>();
-  const byCube = Map.groupBy(figures, (figure) => FIGURES[figure].replace(/\..*/, ""));
+  const measures = measuresFor(context, dimension);
+  const byCube = Map.groupBy(figures, (figure) => measures[figure].replace(/\..*/, ""));
   const asks = Array.from(byCube, async ([cube, own]) => {
     const query = {
-      measures: own.map((figure) => FIGURES[figure]),
+      measures: own.map((figure) => measures[figure]),
       dimensions: dimension ? [`${cube}.${dimension}`] : [],
     };
     for (const answer of await context.ask(within(context, cube, query))) {
       const row = joined.getOrInsert(answer[dimension ?? ""] ?? null, zeroes(figures));
-      for (const figure of own) row[figure] = answer[FIGURES[figure].slice(cube.length + 1)] ?? 0;
+      for (const figure of own) row[figure] = answer[measures[figure].slice(cube.length + 1)] ?? 0;
     }
   });
   await Promise.all(asks);

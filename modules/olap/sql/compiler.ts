@@ -1,5 +1,14 @@
 import type { Aggregate, ColumnType, Row, Value } from "../../model/mod.ts";
-import { and, type Condition, type Ordering, type Pairing, type Plan, spanWhere } from "../../query/mod.ts";
+import {
+  and,
+  type Condition,
+  columnsOf,
+  conjunctsOf,
+  type Ordering,
+  type Pairing,
+  type Plan,
+  spanWhere,
+} from "../../query/mod.ts";
 import { conditionSql, type Operand } from "./conditions.ts";
 import type { Shortcut, SqlDialect } from "./dialect.ts";
 import { labelTexts } from "./label-texts.ts";
@@ -37,27 +46,32 @@ export function compile(plan: Plan, dialect: SqlDialect, leftCoded: readonly num
     `SELECT ${numbered([...keyed, ...figures])} FROM ${relation} WHERE ${test(where, stored)}`;
   const groupBy =
     plan.grouped && fields.length > 0 ? `GROUP BY ${fields.map((_, at) => `_${at}`).join(", ")}` : "";
-  const fromTable = (where: Condition): string => {
+  const fromRows = (relation: string, where: Condition): string => {
     const figures = totals.map(({ aggregate, column }) => {
       const sql = column === null ? null : stored(column).sql;
       return plan.grouped ? totalSql(aggregate, sql, dialect) : ownValueSql(aggregate, sql);
     });
-    return `${select(figures, dialect.relation(table), where)} ${groupBy}`;
+    return `${select(figures, relation, where)} ${groupBy}`;
   };
   const fromRollup = ({ relation, where, totals: parts, rest }: Shortcut): string => {
-    const figures = parts ?? totals.map(({ column }) => stored(`${column}`).sql);
-    const sides = [select(figures, relation, where)];
-    if (rest && parts?.length) sides.push(fromTable(and(plan.where, rest)));
-    else if (rest) sides.push(select(figures, dialect.relation(table), and(plan.where, rest)));
+    if (!parts?.length) {
+      // Filtered as one, so that a query within the filter runs once.
+      const columns = columnsOf({ ...plan, where }).map((column) => stored(column).sql);
+      const others = rest && `SELECT ${columns} FROM ${dialect.relation(table)} WHERE ${test(rest, stored)}`;
+      return fromRows(others ? `(SELECT ${columns} FROM ${relation} UNION ALL ${others})` : relation, where);
+    }
+    const sides = [select(parts, relation, where)];
+    if (rest) sides.push(fromRows(dialect.relation(table), and(where, rest)));
     const merged = totals.map(({ aggregate }, at) =>
-      totalSql(parts && !/min|max/.test(aggregate) ? "sum" : aggregate, `_${fields.length + at}`, dialect),
+      totalSql(/min|max/.test(aggregate) ? aggregate : "sum", `_${fields.length + at}`, dialect),
     );
     const keys = fields.map((_, at) => `_${at}`);
     return `SELECT ${numbered([...keys, ...merged])} FROM (${sides.join(" UNION ALL ")}) ${groupBy}`;
   };
   const shortcut = dialect.shortcut?.(plan);
-  const groups = shortcut ? fromRollup(shortcut) : fromTable(plan.where);
-  const rows = `SELECT * FROM (${groups}) WHERE ${test(plan.having, output)}`;
+  const groups = shortcut ? fromRollup(shortcut) : fromRows(dialect.relation(table), plan.where);
+  const having = conjunctsOf(plan.having).length > 0 ? `WHERE ${test(plan.having, output)}` : "";
+  const rows = `SELECT * FROM (${groups}) ${having}`;
 
   const order = decisiveOrder(plan);
   const keys = order.flatMap(({ name, descending }) =>
@@ -137,8 +151,9 @@ function sortKeys({ sql, type }: Operand): string[] {
   return type.kind === "id" ? [`char_length(${sql})`, sql] : [sql];
 }
 
-/** Once detail rows are in the order of their key, no tie is left to break. */
+/** Once detail rows are in the order of their key, no tie is left to break. Nor is there one in a grand total. */
 function decisiveOrder({ order, grouped, fields, table }: Plan): readonly Ordering[] {
+  if (grouped && fields.length === 0) return [];
   const columns = order.map(
     ({ name }) => fields.find((field) => field.name === name && !field.grain)?.column,
   );

@@ -14,7 +14,7 @@ export interface Shortcut {
   readonly where: Condition;
   /** The column with a part of each total. If null, the totals are distinct counts and it has the values to count. */
   readonly totals: readonly string[] | null;
-  /** Picks the table's rows that it does not stand in for, if there are any. */
+  /** Picks the table's rows of the plan's times that it does not stand in for, if there are any. */
   readonly rest: Condition | null;
 }
 

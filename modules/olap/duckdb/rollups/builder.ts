@@ -75,7 +75,7 @@ export class Builder {
   async #run(): Promise<void> {
     const pace = this.#pace;
     // So that a burst of writes asks only once whether there is work.
-    await pace.betweenRounds().catch(() => {});
+    await this.#pause().catch(() => {});
     while (!pace.isStopped && this.#hasWork()) {
       await this.#round().catch(async (error: Error) => {
         if (!pace.isStopped)
@@ -101,20 +101,18 @@ export class Builder {
     const sweeps = unswept.map(
       (coverage) => [coverage, [...byPart(coverage.pieces.values()).keys()]] as const,
     );
+    const lastPart = this.#lastPart;
     rollups.round++;
     await this.#save();
-    for (const [coverage, listed] of sweeps) await this.#sweep(coverage, listed);
+    for (const { table, coverage, day, hours } of this.#due())
+      if (isUrgent(hours) && !pace.isStopped) await this.#build(table, coverage, day);
+    if (pace.isAtFullLoad) return;
+    for (const [coverage, listed] of sweeps) await this.#sweep(coverage, listed, lastPart);
     for (const table of rollups.tables) if (!table.isSurveyed) await pace.step(() => table.survey(remote));
 
-    const days = rollups.tables.flatMap((table) =>
-      table
-        .daysToBuild(this.#dayRowsMin)
-        .flatMap((day) => table.coverages.map((coverage) => ({ table, coverage, day }))),
-    );
-    days.sort((a, b) => Number(b.coverage.isWanted) - Number(a.coverage.isWanted) || b.day - a.day);
-    for (const { table, coverage, day } of days) {
+    for (const { table, coverage, day } of this.#due()) {
       if (pace.isRoundOver) return;
-      if (coverage.hoursDue(day, rollups.round) > 0) await pace.step(() => this.#build(table, coverage, day));
+      await pace.step(() => this.#build(table, coverage, day));
     }
     for (const coverage of rollups.coverages) {
       const pieces = mergeable(coverage);
@@ -122,19 +120,39 @@ export class Builder {
     }
   }
 
+  #pause(): Promise<void> {
+    return this.#pace.betweenRounds(() => this.#due().some(({ hours }) => isUrgent(hours)));
+  }
+
+  /** What queries have wanted comes first, and then the latest days. */
+  #due(): { table: RolledTable; coverage: Coverage; day: number; hours: number }[] {
+    const { tables, round } = this.parts.rollups;
+    const all = tables.flatMap((table) =>
+      table
+        .daysToBuild(this.#dayRowsMin)
+        .flatMap((day) =>
+          table.coverages.map((coverage) => ({ table, coverage, day, hours: coverage.hoursDue(day, round) })),
+        ),
+    );
+    return all
+      .filter(({ hours }) => hours > 0)
+      .sort((a, b) => Number(b.coverage.isWanted) - Number(a.coverage.isWanted) || b.day - a.day);
+  }
+
   /** Resolves once the lists of pieces and all writes so far are in the file. A commit is dear, so it waits for one that comes anyway. */
   async #save(): Promise<void> {
     if (this.parts.rollups.coverages.some(({ isUnsaved }) => isUnsaved)) await this.parts.send();
     const syncs = this.#syncs;
-    await this.#pace.betweenRounds();
-    if (this.#syncs === syncs && this.#pace.sawWrites) await this.#pace.betweenRounds();
+    await this.#pause();
+    if (this.#syncs === syncs && this.#pace.sawWrites) await this.#pause();
     await (this.#syncs === syncs ? this.parts.sync() : this.#synced);
   }
 
-  /** Rows go only once the file no longer lists them. */
-  async #sweep(coverage: Coverage, listed: readonly number[]): Promise<void> {
-    await this.#pace.step(() => this.parts.remote("alter", [sweepSql(coverage.name, listed)]));
-    coverage.isUnswept = byPart(coverage.pieces.values()).size < listed.length;
+  /** Rows go only once the file no longer lists them. It did list these, when `lastPart` was the newest. */
+  async #sweep(coverage: Coverage, listed: readonly number[], lastPart: number): Promise<void> {
+    await this.#pace.step(() => this.parts.remote("alter", [sweepSql(coverage.name, listed, lastPart)]));
+    const kept = byPart(coverage.pieces.values());
+    coverage.isUnswept = coverage.lastPart > lastPart || listed.some((part) => !kept.has(part));
   }
 
   async #build(table: RolledTable, coverage: Coverage, day: number): Promise<void> {
@@ -143,7 +161,9 @@ export class Builder {
     if (hours === 0) return;
     const fromMs = rollups.zone.startOf(day);
     const piece = { day, fromMs, toMs: fromMs + hours * HOUR_MS, part: ++this.#lastPart, rows: 0 };
-    const rows = await remote("fill", [coverage.name, pieceSql(coverage.rollup, piece)]).catch((error) => {
+    coverage.lastPart = piece.part;
+    const select = pieceSql(coverage.rollup, piece);
+    const rows = await remote("fill", [coverage.name, select, isUrgent(hours)]).catch((error) => {
       // So that the other days get their turn.
       coverage.touch(day, hours - 1, rollups.round);
       coverage.waitLonger(day);
@@ -162,12 +182,15 @@ export class Builder {
     const { name, rollup } = coverage;
     const part = ++this.#lastPart;
     const rows =
-      (await this.parts.remote("fill", [name, mergedSql(name, rollup, pieces, part)])) / pieces.length;
+      (await this.parts.remote("fill", [name, mergedSql(name, rollup, pieces, part), false])) / pieces.length;
     coverage.isUnswept = true;
     for (const piece of pieces)
       if (coverage.pieces.get(piece.day) === piece) coverage.add({ ...piece, part, rows });
   }
 }
+
+/** Part of a day is built only for queries, and costs no more than it saves the next of them. */
+const isUrgent = (hours: number): boolean => hours < 24;
 
 function mergeable({ rollup, pieces }: Coverage): Piece[] | undefined {
   if (rollup.totals.length > 0) return undefined;

@@ -71,7 +71,7 @@ export function choose(plan: Plan, { coverages, rowsByDay }: RolledTable, zone: 
     relation: `/* ${described(rollup, pieces)} */ ${rowsSql(name, rollup, pieces)}`,
     where,
     totals: holdsTotals(rollup, plan) ? plan.totals.map(totalColumn) : null,
-    rest: rest.length > 0 ? or(...rest) : null,
+    rest: rest.length > 0 ? and(timed, or(...rest)) : null,
   };
 }
 

@@ -20,6 +20,8 @@ export class Coverage {
   isUnsaved = false;
   /** Its table may have rows of no piece. */
   isUnswept = false;
+  /** The last that this process has begun to build. */
+  lastPart = 0;
   /** A query has read rows that it could have stood in for. */
   isWanted = false;
   /** For each day with no whole piece, the round in which each hour last changed. */

@@ -65,8 +65,8 @@ export function rowsSql(name: string, { totals }: Rollup, pieces: readonly Piece
   return `(FROM ${qualified(name)} WHERE _part IN (${[...parts.keys()]})${narrowed})`;
 }
 
-export const sweepSql = (name: string, parts: readonly number[]): string =>
-  `DELETE FROM ${qualified(name)} WHERE _part NOT IN (${[0, ...parts]})`;
+export const sweepSql = (name: string, kept: readonly number[], lastPart: number): string =>
+  `DELETE FROM ${qualified(name)} WHERE _part NOT IN (${[0, ...kept]}) AND _part <= ${lastPart}`;
 
 export const byPart = (pieces: Iterable<Piece>): Map<number, Piece[]> =>
   Map.groupBy(pieces, ({ part }) => part);

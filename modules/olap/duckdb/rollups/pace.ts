@@ -42,11 +42,12 @@ export class Pace {
     if (rows >= FULL_BATCH_ROWS) this.#fullBatches++;
   }
 
-  async betweenRounds(): Promise<void> {
+  /** At full load it goes on until something `isPressing`. */
+  async betweenRounds(isPressing = (): boolean => false): Promise<void> {
     do {
       this.#fullBatches = this.#batches = 0;
       await this.#sleep(this.pauseMs);
-    } while (this.#isAtFullLoad);
+    } while (this.isAtFullLoad && !isPressing());
     this.#roundEndsMs = performance.now() + ROUND_MS_MAX;
   }
 
@@ -58,10 +59,10 @@ export class Pace {
     const [startMs, batches] = [performance.now(), this.#batches];
     await work();
     if (this.#batches > batches) await this.#sleep(REST_PER_WORK * (performance.now() - startMs));
-    if (this.#isAtFullLoad) this.#roundEndsMs = 0;
+    if (this.isAtFullLoad) this.#roundEndsMs = 0;
   }
 
-  get #isAtFullLoad(): boolean {
+  get isAtFullLoad(): boolean {
     return this.#fullBatches >= FULL_BATCHES_PER_PAUSE && 2 * this.#fullBatches > this.#batches;
   }
 

@@ -24,7 +24,7 @@ const ROW_GROUP_ROWS = 16_384;
 const TRANSACTION_BYTES_MAX = 64 * 2 ** 20;
 const SPILL_PER_MEMORY_MAX = 16;
 const INTERRUPT_EVERY_MS = 20;
-/** While a query runs, a rollup gets one slice in this time. */
+/** While a query runs, a rollup that is not urgent gets one slice in this time. */
 const GIVE_WAY_MS = 50;
 
 /** Each holds one of the runtime's few I/O threads, which commits need too. */
@@ -114,11 +114,11 @@ export class LocalDatabase implements Database {
   }
 
   /** The rows are worked out in memory first, so that commits wait only while they are copied. */
-  fill(table: string, select: string): Promise<number> {
+  fill(table: string, select: string, isUrgent: boolean): Promise<number> {
     return this.#read(0, async (connection, signal) => {
       const pending = await startQuery(connection, `CREATE TEMP TABLE built AS ${select}`, [], "start");
       const giveWay = (): Promise<void> =>
-        this.#running.size > 1 ? setTimeout(GIVE_WAY_MS) : setImmediate();
+        this.#running.size > 1 && !isUrgent ? setTimeout(GIVE_WAY_MS) : setImmediate();
       await Array.fromAsync(pagesOf(pending, signal, giveWay));
       const stored = qualified(table);
       const sql = `CREATE TABLE IF NOT EXISTS ${stored} AS FROM built LIMIT 0; INSERT INTO ${stored} FROM built`;

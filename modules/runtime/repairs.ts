@@ -18,7 +18,8 @@ import {
 import { type KeyOf, keyOf } from "../rows/mod.ts";
 import type { State } from "../state/mod.ts";
 
-const ROWS_PER_STEP = 10_000;
+/** For a longer page DuckDB may sort all the rows that are left, and so again for every page. */
+const ROWS_PER_STEP = 5000;
 const SEARCH_RETRY_MS = 2000;
 /** Past this, a repair looks at every row of its time range rather than keep more values. */
 const VALUES_MAX = 50_000;

@@ -16,6 +16,7 @@ type Select = (statement: Statement) => Promise<unknown[][]>;
 /** The code of each label. Usually all are in memory; past the bound, each batch asks for those that it lacks. */
 export class Labels {
   readonly #codes = new Map<string, number>();
+  readonly #texts = new Map<number, string>();
   #chars = 0;
   #allCached = true;
   #count = 0;
@@ -45,6 +46,7 @@ export class Labels {
   async load(tables: readonly TableChanges[]): Promise<void> {
     if (this.#chars > this.charsMax) {
       this.#codes.clear();
+      this.#texts.clear();
       this.#chars = 0;
       this.#allCached = false;
     }
@@ -75,15 +77,17 @@ export class Labels {
 
   /**
    * Turns the codes at these places of a result's rows into texts, a page at a time. Texts cost several times what
-   * codes do to fetch from DuckDB, so each is fetched once.
+   * codes do to fetch from DuckDB, so only those that are not in memory are fetched, once.
    */
   speller(places: readonly number[]): (rows: unknown[][]) => Promise<unknown[][]> {
     const texts = new Map<unknown, unknown>();
     return async (rows) => {
       if (texts.size > SPELLED_MAX) texts.clear();
       const missing = new Set<number>();
+      const seek = (code: number): unknown =>
+        this.#texts.has(code) ? texts.set(code, this.#texts.get(code)) : missing.add(code);
       for (const at of places)
-        for (const row of rows) if (row[at] !== null && !texts.has(row[at])) missing.add(row[at] as number);
+        for (const row of rows) if (row[at] !== null && !texts.has(row[at])) seek(row[at] as number);
       if (missing.size > 0)
         for (const [code, text] of await this.select(statementOf("code, text", [...missing], "code")))
           texts.set(code, text);
@@ -99,6 +103,7 @@ export class Labels {
 
   #remember(text: string, code: number): void {
     this.#codes.set(text, code);
+    this.#texts.set(code, text);
     this.#chars += text.length + ENTRY_CHARS;
   }
 }

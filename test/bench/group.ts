@@ -1,57 +1,49 @@
-import { readFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { eventually, kafkaPeer } from "../e2e/support/kafka.ts";
 import { privateService } from "../e2e/support/services.ts";
+import { backlogOn, PARTITIONS, SOURCES } from "./backlog.ts";
 import { PLAIN } from "./input.ts";
 import { checkTotals, cpuSecondsOf, settled } from "./load.ts";
 import { megabytes, peakMemoryBytes, percent, perSecond, show, showTable, timed } from "./measure.ts";
 import { startStack } from "./stack.ts";
 
-export const GROUP_SHARE = 0.5;
-const PARTITIONS = 12;
-const MESSAGES_PER_SEND = 2400;
-const TRANSACTION_MS = 600_000;
-/** Kafka confirms a commit before its partitions show it. */
-const COMMIT_MARKERS_MS = 1000;
-/** Takes in the dimensions, and lets each process compile its code. */
-const WARM_UP_SHARE = 0.25;
+const SIZES = [1, 2, 3];
+/** The first takes in the dimensions and lets each process compile its code, and is not counted. */
+const ROUNDS = 1 + SIZES.length;
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
+/** The groups take turns, in another order each round, so that a machine whose speed drifts favours none. */
 export async function group(bench) {
   await using held = new AsyncDisposableStack();
-  const input = await bench.input(PLAIN, GROUP_SHARE);
-  const servers = await startStack(held, "clickhouse", PARTITIONS);
+  const { files, totals } = await bench.input(PLAIN);
   const mariadb = held.adopt(await privateService("mariadb"), ({ stop }) => stop());
-  const columns = [
-    "Rate",
-    "Freshet's CPU for a record",
-    "Against one fewer",
-    "The servers' CPU",
-    "Largest peak",
-  ];
-  showTable(`A group on ${PARTITIONS} partitions`, ...columns);
-  let fewerMicros = 0;
-  for (const size of [1, 2, 3]) {
-    const { rate, micros, serversMicros, peak } = await measureGroup(bench, size, input, {
-      ...servers,
-      FRESHET_CONTROL_URL: `${mariadb.url}/gmall`,
-    });
-    const added = fewerMicros ? percent(micros / fewerMicros - 1) : "";
-    show(size, rate, `${micros.toFixed(1)} µs`, added, `${serversMicros.toFixed(1)} µs`, megabytes(peak));
-    fewerMicros = micros;
+  const servers = {
+    ...(await startStack(held, "clickhouse", PARTITIONS)),
+    FRESHET_CONTROL_URL: `${mariadb.url}/gmall`,
+  };
+  const kafka = held.adopt(await kafkaPeer(servers.FRESHET_KAFKA_BROKERS), (peer) => peer.close());
+  const groups = [];
+  for (const size of SIZES) groups.push(await formGroup(bench, held, size, { kafka, servers }));
+
+  const everyone = groups.flatMap(({ members }) => members);
+  const perRound = Math.ceil(files.length / ROUNDS);
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const { members, backlog, rounds } of groups.map((_, at) => groups[(at + round) % groups.length])) {
+      const { records, release } = await backlog.stage(files.slice(round * perRound, (round + 1) * perRound));
+      const before = await cpuSeconds(members, everyone);
+      const elapsedMs = await timed(() => release().then(() => settled(members[0])));
+      const [own, ofServers] = (await cpuSeconds(members, everyone)).map((after, at) => after - before[at]);
+      rounds.push({ records, elapsedMs, own, ofServers });
+    }
   }
+  for (const member of everyone) await checkTotals(member, totals);
+  await showGroups(groups);
 }
 
-/**
- * The group forms on empty topics. Another producer then deals records out with no keys, so all must be shuffled.
- * They come in one transaction: a group that keeps up with its producer spends what CPU is left on smaller batches.
- */
-async function measureGroup(bench, size, { files, totals }, servers) {
-  await using held = new AsyncDisposableStack();
-  const kafka = held.adopt(await kafkaPeer(servers.FRESHET_KAFKA_BROKERS), (peer) => peer.close());
+async function formGroup(bench, held, size, { kafka, servers }) {
   const namespace = kafka.namespace();
-  const topics = ["applog", "cdc"].map((source) => `${source}=${namespace}-${source}`).join();
+  const topics = SOURCES.map((source) => `${source}=${namespace}-${source}`).join();
   const settings = { ...servers, FRESHET_NAMESPACE: namespace, FRESHET_KAFKA_TOPICS: topics };
   const members = [];
   while (members.length < size)
@@ -64,45 +56,37 @@ async function measureGroup(bench, size, { files, totals }, servers) {
     );
     await settled(member);
   }
+  const backlog = held.use(await backlogOn(kafka, servers.FRESHET_KAFKA_BROKERS, namespace));
+  return { members, backlog, rounds: [] };
+}
 
-  const options = { transactionalId: namespace, maxInFlightRequests: 1, transactionTimeout: TRANSACTION_MS };
-  const producer = held.adopt(kafka.producerOf(options), (opened) => opened.disconnect());
-  await producer.connect();
-  const stage = async (some) => {
-    const transaction = await producer.transaction();
-    let records = 0;
-    for (const { source, path } of some) {
-      const lines = readFileSync(path, "utf8").trimEnd().split("\n");
-      records += lines.length;
-      const messages = lines.map((value) => ({ value }));
-      while (messages.length > 0)
-        await transaction.send({
-          topic: `${namespace}-${source}`,
-          messages: messages.splice(0, MESSAGES_PER_SEND),
-        });
-    }
-    const release = async () => {
-      await transaction.commit();
-      await Bun.sleep(COMMIT_MARKERS_MS);
-      await settled(members[0]);
-    };
-    return { records, release };
-  };
-  const cpuSeconds = async () => {
-    const own = sum(await Promise.all(members.map(cpuSecondsOf)));
-    const machine = sum(cpus().map(({ times }) => times.user + times.nice + times.sys)) / 1000;
-    return [own, machine - own - sum(Object.values(process.cpuUsage())) / 1e6];
-  };
-
-  const warmUpFiles = Math.ceil(files.length * WARM_UP_SHARE);
-  await (await stage(files.slice(0, warmUpFiles))).release();
-  const { records, release } = await stage(files.slice(warmUpFiles));
-  const before = await cpuSeconds();
-  const elapsedMs = await timed(release);
-  const [micros, serversMicros] = (await cpuSeconds()).map(
-    (after, at) => (1e6 * (after - before[at])) / records,
+/** Of these processes, and of the servers. */
+async function cpuSeconds(members, everyone) {
+  const [own, all] = await Promise.all(
+    [members, everyone].map((some) => Promise.all(some.map(cpuSecondsOf))),
   );
-  for (const member of members) await checkTotals(member, totals);
-  const peak = Math.max(...(await Promise.all(members.map(peakMemoryBytes))));
-  return { rate: perSecond(records, elapsedMs), micros, serversMicros, peak };
+  const machine = sum(cpus().map(({ times }) => times.user + times.nice + times.sys)) / 1000;
+  return [sum(own), machine - sum(all) - sum(Object.values(process.cpuUsage())) / 1e6];
+}
+
+async function showGroups(groups) {
+  const columns = ["Rate", "Freshet's CPU for a record", "Against one fewer", "In each round"];
+  showTable(`A group on ${PARTITIONS} partitions`, ...columns, "The servers' CPU", "Largest peak");
+  let fewerMicros = 0;
+  for (const { members, rounds } of groups) {
+    const total = (name) => sum(rounds.slice(1).map((round) => round[name]));
+    const [micros, serversMicros] = ["own", "ofServers"].map(
+      (name) => (1e6 * total(name)) / total("records"),
+    );
+    show(
+      members.length,
+      perSecond(total("records"), total("elapsedMs")),
+      `${micros.toFixed(1)} µs`,
+      fewerMicros ? percent(micros / fewerMicros - 1) : "",
+      rounds.map(({ own, records }) => ((1e6 * own) / records).toFixed(1)).join(", "),
+      `${serversMicros.toFixed(1)} µs`,
+      megabytes(Math.max(...(await Promise.all(members.map(peakMemoryBytes))))),
+    );
+    fewerMicros = micros;
+  }
 }

@@ -7,7 +7,7 @@ import { Bench } from "./bench.ts";
 import { dashboards } from "./dashboards.ts";
 import { deno, embedded, month, peers, shapes } from "./embedded.ts";
 import { features, SIZES, sources } from "./features.ts";
-import { GROUP_SHARE, group } from "./group.ts";
+import { group } from "./group.ts";
 import { history, historyFolder } from "./history.ts";
 import { MONTH, PLAIN, SHAPES } from "./input.ts";
 import { megabytes, seconds, timed } from "./measure.ts";
@@ -23,7 +23,7 @@ const SUITES = {
 
 async function prepareInput(bench) {
   for (const name of bench.peers) for (const wanted of PEERS[name].packages) await installed(wanted);
-  for (const share of [1, ELASTICSEARCH_SHARE, GROUP_SHARE]) await bench.input(PLAIN, share);
+  for (const share of [1, ELASTICSEARCH_SHARE]) await bench.input(PLAIN, share);
   for (const shape of [...Object.values({ ...SHAPES, ...SIZES }), MONTH]) await bench.input(shape);
 }
 

@@ -56,6 +56,8 @@ export const tradeCubes = [
       { by: ["province", "region", "gender", "age", "age_band"], measures: ["count", "amount", "quantity"] },
       { measures: [...SALES, "buyers"] },
       ...NAMED.map((name) => ({ by: [name], measures: [...SALES, "buyers"] as const })),
+      // Searches match names.
+      { by: ["sku_name"], measures: SALES },
       // An order's status changes for days, and each change undoes a rollup that has it.
       ...RANKED.flatMap((id) => [[id], [id, "order_status"] as const].map((by) => ({ by, measures: SALES }))),
     ],

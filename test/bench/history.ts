@@ -12,10 +12,21 @@ const ORDERS_PER_BODY = 2500;
 /** Above those of the simulated month. */
 const FIRST_ID = 100_000_000;
 
-export async function history(bench) {
-  await using server = await bench.start({ FRESHET_DATA_DIR: await historyFolder(bench) });
+async function startRested(bench) {
+  const server = await bench.start({ FRESHET_DATA_DIR: await historyFolder(bench) });
   await settled(server);
   await rested(server);
+  return server;
+}
+
+export async function resting(bench) {
+  await using server = await startRested(bench);
+  await measureAnswers("History, with no load", server, 2 * bench.seconds);
+  await server.stop();
+}
+
+export async function history(bench) {
+  await using server = await startRested(bench);
   const loadSeconds = 4 * bench.seconds;
   const { totals, send } = await steadyLoad(server, bench.sized(MONTH), { ...bench, seconds: loadSeconds });
   const title = `History, under ${whole(bench.rate)} records/s`;

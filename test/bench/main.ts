@@ -8,7 +8,7 @@ import { dashboards } from "./dashboards.ts";
 import { deno, embedded, month, peers, shapes } from "./embedded.ts";
 import { features, SIZES, sources } from "./features.ts";
 import { group } from "./group.ts";
-import { history, historyFolder } from "./history.ts";
+import { history, historyFolder, resting } from "./history.ts";
 import { MONTH, PLAIN, SHAPES } from "./input.ts";
 import { megabytes, seconds, timed } from "./measure.ts";
 import { PEERS } from "./peers/compare.ts";
@@ -17,7 +17,7 @@ import { clickhouse, ELASTICSEARCH_SHARE, elasticsearch } from "./stack.ts";
 /** The first two need no quiet machine. They do beforehand what others would do when they need it. */
 const SUITES = {
   ...{ "prepare-input": prepareInput, "prepare-history": historyFolder },
-  ...{ embedded, peers, shapes, deno, month, history, dashboards },
+  ...{ embedded, peers, shapes, deno, month, resting, history, dashboards },
   ...{ clickhouse, elasticsearch, group, features, sources },
 };
 

@@ -18,6 +18,9 @@ const MOMENTS_KEPT = 8;
 /** Steps with no time all share a moment, which would otherwise grow for ever. */
 const UNTIMED_STEPS_KEPT = 256;
 
+/** An insert that takes the place of one that was completed too early, whose image is its `old`. */
+export const isAmendment = ({ operation, old }: Step): boolean => operation === "insert" && old !== null;
+
 /** The rules over a ledger: the steps of one row, in the order that they happened. */
 export class LedgerRules {
   readonly same: SameRow;
@@ -36,6 +39,13 @@ export class LedgerRules {
 
   /** Puts a step in its place, unless it is a repeat. */
   add(ledger: Step[], step: Step): void {
+    if (isAmendment(step)) {
+      const at = ledger.findIndex((other) =>
+        this.isRepeat(other, { ...step, image: step.old as Image, old: null }),
+      );
+      if (at !== -1) ledger[at] = { ...step, old: null };
+      return;
+    }
     let end = ledger.length;
     while (end > 0 && compareSteps(ledger[end - 1] as Step, step) > 0) end--;
     for (let at = end - 1; at >= 0; at--) {
@@ -83,10 +93,13 @@ export class LedgerRules {
     return { row: this.#overlay(this.after(before, others).row, likelyLast(deletes).image), exists: false };
   }
 
-  /** Fills the columns that a step lacks from another row, as that stood then. */
-  complete(step: Step, from: readonly Step[]): Step {
-    const { row } = this.standing(from.filter((other) => compareSteps(other, step) <= 0));
-    return { ...step, image: this.#overlay(row, step.image) };
+  /** A step's image, with the columns that it lacks as another row's steps leave them. */
+  complete({ image }: Step, earlier: readonly Step[]): Row {
+    return this.#overlay(this.standing(earlier).row, image);
+  }
+
+  isRepeat(a: Step, b: Step): boolean {
+    return compareSteps(a, b) === 0 && this.#identical(a, b);
   }
 
   /** Drops the old steps that no late one could make matter again: those whose every column was set since. */

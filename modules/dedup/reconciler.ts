@@ -10,6 +10,7 @@ import { Bootstraps } from "./bootstraps.ts";
 import { lastChangeMs, longAgo, type TimeColumns } from "./forgotten.ts";
 import { LedgerRules } from "./ledger.ts";
 import { ledgerPacking } from "./ledger-packing.ts";
+import { Moves } from "./moves.ts";
 import { versionsOf } from "./versions.ts";
 
 interface View {
@@ -17,12 +18,16 @@ interface View {
   readonly same: SameRow;
 }
 
+/** Gives a ledger that the batch may change. */
+type Open = (cell: Cell<Step[]>) => Step[];
+
 const NO_STEPS: readonly Step[] = [];
 
 export class Reconciler {
   readonly #views: readonly View[];
   readonly #rules: LedgerRules;
   readonly #ledgers: Space<Step[]>;
+  readonly #moves: Moves;
   readonly #bootstraps: Bootstraps;
   readonly #keepsHistory: boolean;
   #presumedTimes: TimeColumns | null = null;
@@ -34,6 +39,7 @@ export class Reconciler {
     this.#rules = new LedgerRules(columns);
     this.#ledgers = state.space(name, ledgerPacking(columns));
     this.#bootstraps = new Bootstraps(state.note(`${name}/bootstraps`, { markers: [], contested: [] }));
+    this.#moves = new Moves(`${name}/moves`, columns, this.#rules, this.#bootstraps, state);
     this.#keepsHistory = views.some((node) => node.view === "history");
   }
 
@@ -50,15 +56,10 @@ export class Reconciler {
       return cell.value;
     };
 
-    for (const cell of await this.#ledgers.fetch(this.#bootstraps.learn(markers))) open(cell);
-    const cells = await this.#ledgers.fetch(steps.map(({ key }) => key));
-    const origins = await this.#ledgers.fetch(steps.map(({ movedFrom }) => movedFrom));
-    steps.forEach(({ key, step }, at) => {
-      const origin = origins[at];
-      const whole = origin ? this.#rules.complete(step, origin.value ?? []) : step;
-      if (origin && passOn) passOn({ key, step: whole, movedFrom: null });
-      else this.#add(open(cells[at] as Cell<Step[]>), whole);
-    });
+    const redated = await this.#redate(this.#bootstraps.learn(markers), open);
+    let forNewKeys = redated.concat(await this.#take(steps, open));
+    if (passOn) for (const step of forNewKeys) passOn(step);
+    else while (forNewKeys.length > 0) forNewKeys = await this.#take(forNewKeys, open);
 
     before.forEach((_, cell) => {
       const ledger = cell.value as Step[];
@@ -86,9 +87,41 @@ export class Reconciler {
     );
   }
 
-  #add(ledger: Step[], step: Step): void {
+  /** Gives the steps that follow for rows that have moved away from these keys. */
+  async #redate(keys: readonly string[], open: Open): Promise<KeyedStep[]> {
+    const [cells, moves] = [await this.#ledgers.fetch(keys), await this.#moves.cellsOf(keys)];
+    return cells.flatMap((cell, at) => {
+      const [rows, moved] = [open(cell).filter(({ sentMs }) => sentMs !== null), moves[at]];
+      return moved ? rows.flatMap((row) => this.#moves.follow(moved, row)) : [];
+    });
+  }
+
+  /** Gives the steps that follow from these for rows that have moved. */
+  async #take(steps: readonly KeyedStep[], open: Open): Promise<KeyedStep[]> {
+    const keys = steps.map(({ key, movedFrom }) => movedFrom ?? key);
+    const cells = await this.#ledgers.fetch(keys);
+    const moves = await this.#moves.cellsOf(
+      keys,
+      steps.map(({ movedFrom }) => movedFrom),
+    );
+    const following: KeyedStep[] = [];
+    steps.forEach((keyed, at) => {
+      const [cell, moved] = [cells[at] as Cell<Step[]>, moves[at]];
+      if (moved && keyed.movedFrom !== null)
+        following.push(this.#moves.begin(moved, keyed, cell.value ?? []));
+      else {
+        const dated = this.#add(open(cell), keyed.step);
+        if (moved) following.push(...this.#moves.follow(moved, dated));
+      }
+    });
+    return following;
+  }
+
+  #add(ledger: Step[], step: Step): Step {
     if (this.#presumedTimes && ledger.length === 0) ledger.push(...longAgo(step, this.#presumedTimes));
-    this.#rules.add(ledger, this.#bootstraps.date(step));
+    const dated = this.#bootstraps.date(step);
+    this.#rules.add(ledger, dated);
+    return dated;
   }
 
   #changesIn({ node, same }: View, before: ReadonlyMap<Cell<Step[]>, readonly Step[]>): Change[] {

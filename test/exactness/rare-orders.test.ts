@@ -74,3 +74,13 @@ test("a Canal repeat is dropped when only a column that the model ignores shows 
   ]);
   expect(rows).toEqual([["1", "9"]]);
 });
+
+test("a row that changes its key twice, in minimal images, takes a change that comes late for its first", async () => {
+  const rows = await usersAfter("complaints", "complaint_id", [
+    complaint("update", 103, { id: 3 }, { xid: 4, old: { id: 2 } }),
+    complaint("update", 102, { id: 2 }, { xid: 3, old: { id: 1 } }),
+    complaint("insert", 100, { id: 1, user_id: 11, create_time }, { xid: 1 }),
+    complaint("update", 101, { id: 1, user_id: 9 }, { xid: 2 }),
+  ]);
+  expect(rows).toEqual([["3", "9"]]);
+});

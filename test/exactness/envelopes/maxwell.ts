@@ -39,10 +39,12 @@ export const maxwell =
       const position = hasPositions ? `${file}:${pos}` : undefined;
 
       const changed = changedColumns(change);
-      // A change of key counts as an insert, where an absent column would be null.
-      const isCut = isMinimal && before && !changed.includes("id");
+      const isMove = changed.includes("id");
+      // A change of key that has the row's time counts as whole, so an absent column would be null.
+      const isCut = isMinimal && before && !(isMove && changed.some((name) => name.endsWith("_time")));
       const row = isCut ? only(after ?? before, ["id", ...changed]) : (after ?? before);
-      const old = changed.length && !isCut ? written(table, only(before, changed), WRITERS) : undefined;
+      const old =
+        changed.length && (isMove || !isCut) ? written(table, only(before, changed), WRITERS) : undefined;
       return message(table, time, operationOf(change), row, { ...order, position, old });
     }
 

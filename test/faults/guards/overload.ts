@@ -5,7 +5,8 @@ import { Trial } from "./trial.ts";
 
 /** `fetch` has at most 256 requests under way, and those must be more than Freshet holds. */
 const RECORDS_PER_BODY = 2000;
-const PEAK_MIB_MAX = 1500;
+/** A quarter of what is offered. Between collections of garbage, memory swings from about 900 to as much as 2,100. */
+const PEAK_MIB_MAX = 2500;
 
 /** Whether it was taken. A refusal must say when to come back. */
 async function offer(url, body) {

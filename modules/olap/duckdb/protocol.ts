@@ -62,8 +62,8 @@ export interface Database {
   expire(table: string, beforeMs: number): Promise<void>;
   /** Changes the file between two commits of writes. */
   alter(sql: string): Promise<void>;
-  /** Adds the rows of a SELECT of committed rows to a table, which it creates if need be. Gives their number. */
-  fill(table: string, select: string, isUrgent: boolean): Promise<number>;
+  /** Stores a SELECT of committed rows as one part of a table, which it creates if need be. Gives their number. */
+  fill(table: string, part: number, select: string, isUrgent: boolean): Promise<number>;
   /** Gives rows as arrays of values. `ticket` lets the caller cancel it. */
   select(statement: Statement, ticket: number): Promise<unknown[][]>;
   /** The same a page at a time: each call with that ticket gives the next, or null. It must be cancelled in the end. */

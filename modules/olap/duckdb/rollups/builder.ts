@@ -163,7 +163,7 @@ export class Builder {
     const piece = { day, fromMs, toMs: fromMs + hours * HOUR_MS, part: ++this.#lastPart, rows: 0 };
     coverage.lastPart = piece.part;
     const select = pieceSql(coverage.rollup, piece);
-    const rows = await remote("fill", [coverage.name, select, isUrgent(hours)]).catch((error) => {
+    const rows = await remote("fill", [coverage.name, piece.part, select, isUrgent(hours)]).catch((error) => {
       // So that the other days get their turn.
       coverage.touch(day, hours - 1, rollups.round);
       coverage.waitLonger(day);
@@ -181,8 +181,8 @@ export class Builder {
   async #merge(coverage: Coverage, pieces: readonly Piece[]): Promise<void> {
     const { name, rollup } = coverage;
     const part = ++this.#lastPart;
-    const rows =
-      (await this.parts.remote("fill", [name, mergedSql(name, rollup, pieces, part), false])) / pieces.length;
+    const select = mergedSql(name, rollup, pieces, part);
+    const rows = (await this.parts.remote("fill", [name, part, select, false])) / pieces.length;
     coverage.isUnswept = true;
     for (const piece of pieces)
       if (coverage.pieces.get(piece.day) === piece) coverage.add({ ...piece, part, rows });

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { DuckDBInstance } from "@duckdb/node-api";
 import { randomFrom, times } from "../../../../test/exactness/random.ts";
 import { scratchFolder } from "../../../../test/support/warehouse.ts";
 import { DAY_MS, Zone } from "../../../calendar/mod.ts";
@@ -63,6 +64,19 @@ test.each([
   }
   await using sink = await open(folder, NEVER);
   expect(await sumAndHours(sink)).toEqual([71, 0]);
+});
+
+test("the rows of parts that a crash has left unlisted are not counted", async () => {
+  using folder = await rolledFolder();
+  const instance = await DuckDBInstance.create(join(folder.path, "tables.duckdb"));
+  const connection = await instance.connect();
+  await connection.run("DELETE FROM _pieces");
+  connection.closeSync();
+  instance.closeSync();
+
+  await using sink = await open(folder);
+  await sink.rolledUp();
+  expect(await sumAndHours(sink)).toEqual([72, 72]);
 });
 
 test("a crash keeps or loses a change together with the end of its day's rollup", async () => {

@@ -114,14 +114,16 @@ export class LocalDatabase implements Database {
   }
 
   /** The rows are worked out in memory first, so that commits wait only while they are copied. */
-  fill(table: string, select: string, isUrgent: boolean): Promise<number> {
+  fill(table: string, part: number, select: string, isUrgent: boolean): Promise<number> {
     return this.#read(0, async (connection, signal) => {
       const pending = await startQuery(connection, `CREATE TEMP TABLE built AS ${select}`, [], "start");
       const giveWay = (): Promise<void> =>
         this.#running.size > 1 && !isUrgent ? setTimeout(GIVE_WAY_MS) : setImmediate();
       await Array.fromAsync(pagesOf(pending, signal, giveWay));
       const stored = qualified(table);
-      const sql = `CREATE TABLE IF NOT EXISTS ${stored} AS FROM built LIMIT 0; INSERT INTO ${stored} FROM built`;
+      // A crash may have left a part of this number that was never listed.
+      const sql = `CREATE TABLE IF NOT EXISTS ${stored} AS FROM built LIMIT 0;
+        DELETE FROM ${stored} WHERE _part = ${part}; INSERT INTO ${stored} FROM built`;
       return this.#change(connection, sql, signal);
     });
   }

@@ -2,6 +2,7 @@
 // another, so together they are a path, and a path ends at the image that it enters more often than it leaves.
 import type { Image, Step } from "../layering/mod.ts";
 import type { Value } from "../model/mod.ts";
+import { compareTransactions } from "./order.ts";
 
 /** Not existing is an image too. */
 const ABSENT = "absent";
@@ -90,6 +91,6 @@ export function likelyLast(steps: readonly Step[]): Step {
 
 function isEarlier(a: Step, b: Step): boolean {
   if (a.untimed && b.untimed) return a.timeMs < b.timeMs;
-  const order = a.xid !== null && b.xid !== null ? a.xid - b.xid || (a.xoffset ?? 0) - (b.xoffset ?? 0) : 0;
+  const order = compareTransactions(a, b);
   return order === 0 ? a.operation === "insert" && b.operation === "update" : order < 0;
 }

@@ -9,7 +9,7 @@ import type { Cell, Space, State } from "../state/mod.ts";
 import type { Bootstraps } from "./bootstraps.ts";
 import { isAmendment, type LedgerRules } from "./ledger.ts";
 import { ledgerPacking, stepPacking } from "./ledger-packing.ts";
-import { compareSteps } from "./order.ts";
+import { compareSteps, compareTransactions } from "./order.ts";
 
 /** Keys that are swapped within one moment could amend each other for ever. */
 const TIED_AMENDMENTS_MAX = 16;
@@ -27,8 +27,9 @@ interface Move {
 
 type Packed = [to: string, step: unknown, earlier: unknown, image: unknown, tiedAmendments: number];
 
+/** The old key may be used again within the same second. */
 const upTo = (step: Step, ledger: readonly Step[]): Step[] =>
-  ledger.filter((other) => compareSteps(other, step) <= 0);
+  ledger.filter((other) => (compareSteps(other, step) || compareTransactions(other, step)) <= 0);
 
 export class Moves {
   readonly #byOldKey: Space<Move[]>;

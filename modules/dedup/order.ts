@@ -16,6 +16,10 @@ export function compareSteps(a: Step, b: Step): number {
   return Number(bIsSnapshot) - Number(aIsSnapshot);
 }
 
+/** By Maxwell's transactions. Zero if either has none. */
+export const compareTransactions = (a: Step, b: Step): number =>
+  a.xid !== null && b.xid !== null ? a.xid - b.xid || (a.xoffset ?? 0) - (b.xoffset ?? 0) : 0;
+
 function comparePositions(a: BinlogPosition | null, b: BinlogPosition | null): number | null {
   if (a === null || b === null || a[0] !== b[0] || (a[1] !== b[1] && a[1] !== 0 && b[1] !== 0)) return null;
   return a[2] - b[2] || a[3] - b[3] || a[4] - b[4];

@@ -84,3 +84,15 @@ test("a row that changes its key twice, in minimal images, takes a change that c
   ]);
   expect(rows).toEqual([["3", "9"]]);
 });
+
+test("a row that has left its key takes nothing from the next to have it, in the same second", async () => {
+  const rows = await usersAfter("complaints", "complaint_id", [
+    complaint("insert", 100, { id: 1, user_id: 11, create_time }, { xid: 1 }),
+    complaint("update", 102, { id: 2 }, { xid: 2, old: { id: 1 } }),
+    complaint("insert", 102, { id: 1, user_id: 9, create_time }, { xid: 3 }),
+  ]);
+  expect(rows).toEqual([
+    ["1", "9"],
+    ["2", "11"],
+  ]);
+});

@@ -1,7 +1,7 @@
 import type { Row, TableSchema } from "../../model/mod.ts";
 import { type Change, generate, getter } from "../../rows/mod.ts";
-import { storedType, type Times, versionOf } from "./layout.ts";
-import { type Block, NULL_LENGTH, NULL_WORD, roomFor, STRING_BYTES, WIDTHS } from "./protocol.ts";
+import { type Times, versionOf } from "./layout.ts";
+import { type Block, NULL_LENGTH, NULL_WORD, roomFor, STRING_BYTES, stripsOf } from "./protocol.ts";
 
 export type CodeOf = (label: string) => number;
 
@@ -17,28 +17,23 @@ type Fill = (
 export function blockMaker(
   table: TableSchema,
 ): (batch: number, changes: readonly Change[], codeOf: CodeOf) => Block {
-  const declarations: string[] = [];
-  let rowBytes = 0;
-  const column = (view: string, bytes: number): string => {
-    const name = `column${declarations.length}`;
-    declarations.push(
-      `const ${name} = new ${view}(data, ${rowBytes} * room, ${bytes / (view === "Int32Array" ? 4 : 8)} * count);`,
-    );
-    rowBytes += bytes;
-    return name;
-  };
-  const stores = Object.entries(table.columns).map(([name, type], index) => {
-    const stored = storedType(type);
-    if (stored === "VARCHAR")
-      return `layText(row.${name} ?? null, ${column("Int32Array", STRING_BYTES)}, at, longTexts[${index}]);`;
-    if (stored === "UBIGINT")
-      return `${column("BigUint64Array", 8)}[at] = row.${name} ?? 0n;
-        if (row.${name} == null) ${column("Int32Array", 4)}[at] = ${NULL_WORD};`;
-    const [view, absent] = stored === "BIGINT" ? ["Float64Array", NaN] : ["Int32Array", NULL_WORD];
-    const value = `${type.repeats ? "codeOf" : "+"}(row.${name})`;
-    return `${column(view, WIDTHS[stored])}[at] = row.${name} == null ? ${absent} : ${value};`;
+  const strips = stripsOf(table);
+  const columns = Object.entries(table.columns);
+  const rowBytes = strips.reduce((sum, { bytes }) => sum + bytes, 0);
+  const declarations = strips.map(({ type, offset }, index) => {
+    const view = { BIGINT: "Float64Array", UBIGINT: "BigUint64Array" }[type as string] ?? "Int32Array";
+    return `const strip${index} = new ${view}(data, ${offset} * room, ${type === "VARCHAR" ? STRING_BYTES / 4 : 1} * count);`;
   });
-  stores.push(`${column("Float64Array", 8)}[at] = after ? version : version + 1;`);
+  const stores = strips.map(({ type, column }, index) => {
+    const [name, { repeats = false } = {}] = columns[column] ?? [];
+    const [strip, value] = [`strip${index}`, `row.${name}`];
+    if (name === undefined) return `${strip}[at] = after ? version : version + 1;`;
+    if (type === "VARCHAR") return `layText(${value} ?? null, ${strip}, at, longTexts[${column}]);`;
+    if (type === "UBIGINT") return `${strip}[at] = ${value} ?? 0n;`;
+    if (type === "NULLS") return `if (${value} == null) ${strip}[at] = ${NULL_WORD};`;
+    const absent = type === "BIGINT" ? NaN : NULL_WORD;
+    return `${strip}[at] = ${value} == null ? ${absent} : ${repeats ? "codeOf" : "+"}(${value});`;
+  });
   const fill = generate<Fill>(
     `(changes, data, longTexts, codeOf, version) => {
       const count = changes.length, room = roomFor(count);
@@ -55,7 +50,7 @@ export function blockMaker(
 
   return (batch, changes, codeOf) => {
     const data = new ArrayBuffer(rowBytes * roomFor(changes.length));
-    const longTexts = stores.map(() => []);
+    const longTexts = columns.map(() => []);
     fill(changes, data, longTexts, codeOf, versionOf(batch));
     return { table: table.name, batch, count: changes.length, data, longTexts, replaces: timesIn(changes) };
   };

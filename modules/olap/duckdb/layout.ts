@@ -5,6 +5,9 @@ import { quote } from "../sql/dialect.ts";
 
 export const CATALOG = "warehouse";
 
+/** An eighth of DuckDB's usual, since each checkpoint rewrites the last row group of every table. */
+export const ROW_GROUP_ROWS = 16_384;
+
 export const qualified = (table: string): string => `${CATALOG}.${quote(table)}`;
 export const literal = (text: string): string => `'${text.replaceAll("'", "''")}'`;
 

@@ -1,7 +1,7 @@
 // What passes between the sink and the thread that runs DuckDB.
 import type { TableSchema, Value } from "../../model/mod.ts";
 import type { TextResult } from "../sql/user-sql.ts";
-import type { StoredType, Times } from "./layout.ts";
+import { type StoredType, storedType, type Times } from "./layout.ts";
 
 /** A `duckdb_string_t`: a 4-byte length, then up to 12 bytes in place. */
 export const STRING_BYTES = 16;
@@ -9,10 +9,11 @@ export const NULL_LENGTH = -1;
 export const NULL_WORD = -(2 ** 31);
 
 /** The bytes that a value takes in a block. */
-export const WIDTHS: Record<StoredType, number> = {
+const WIDTHS: Record<Strip["type"], number> = {
   VARCHAR: STRING_BYTES,
   BIGINT: 8,
-  UBIGINT: 12,
+  UBIGINT: 8,
+  NULLS: 4,
   INTEGER: 4,
   BOOLEAN: 4,
 };
@@ -20,18 +21,38 @@ export const WIDTHS: Record<StoredType, number> = {
 /** Columns have room for an even number of rows, which keeps each aligned. */
 export const roomFor = (count: number): number => count + (count % 2);
 
+/** A cell for each row of a block. It begins at `offset` times the block's room. */
+export interface Strip {
+  readonly column: number;
+  /** `NULLS` follows a hash, which has no value to spare for null. */
+  readonly type: StoredType | "NULLS";
+  readonly offset: number;
+  readonly bytes: number;
+}
+
+/** The last is the version's. */
+export function stripsOf({ columns }: TableSchema): Strip[] {
+  let end = 0;
+  return [...Object.values(columns).map(storedType), "BIGINT" as const].flatMap((stored, column) =>
+    (stored === "UBIGINT" ? ([stored, "NULLS"] as const) : [stored]).map((type) => {
+      const bytes = WIDTHS[type];
+      end += bytes;
+      return { column, type, offset: end - bytes, bytes };
+    }),
+  );
+}
+
 /**
- * Rows by column, one after another in `data`. Text is laid out as DuckDB's short strings, a hash as
- * 64 bits, with a column after it that marks the nulls, a BIGINT as a double with NaN for null,
- * and all else as 32 bits. The last column is the version.
+ * Rows by column, as strips in `data`. Text is laid out as DuckDB's short strings, a hash as 64 bits,
+ * a BIGINT as a double with NaN for null, and all else as 32 bits.
  */
 export interface Block {
   readonly table: string;
   readonly batch: number;
-  readonly count: number;
+  count: number;
   readonly data: ArrayBuffer;
   /** For each column, the texts that do not fit in place: a row's index, then its text. */
-  readonly longTexts: readonly (number | string)[][];
+  longTexts: readonly (number | string)[][];
   /** Null if none of the rows can replace a stored one. */
   readonly replaces: Times | null;
 }

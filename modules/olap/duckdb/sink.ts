@@ -33,6 +33,8 @@ export interface DuckDbOptions extends BuilderOptions {
 }
 
 const ROLLUP_ATTEMPTS_MAX = 2;
+/** Enough to keep computing while DuckDB's thread pauses to tidy its files. */
+const UNTAKEN_BYTES_MAX = 32 * 2 ** 20;
 
 /** A mark as the file has it. If it is not `watched`, its writes left the rollups as they were. */
 type StoredMark = BatchMark & { readonly watched?: boolean };
@@ -44,11 +46,13 @@ const MISTAKES =
 
 /** The embedded sink. Queries see a batch at once. The batches since the last `sync` share a transaction, so none is stored in part. */
 export class DuckDbSink implements Sink {
-  readonly writesInFlightMax = 100;
+  readonly writesInFlightMax = 8;
   readonly #blockMakers = new WeakMap<TableSchema, ReturnType<typeof blockMaker>>();
   readonly #rehearsal = new Rehearsal();
   #sent: Promise<unknown> = Promise.resolve();
   #written: Promise<void> = Promise.resolve();
+  /** Of the writes that the thread has not yet made room for. */
+  #untakenBytes = 0;
   #lastTicket = 0;
   #lastNumber: number;
   #rollups: Rollups | undefined;
@@ -199,7 +203,10 @@ export class DuckDbSink implements Sink {
     return this.remote("close", []);
   }
 
-  /** With no mark, it sends only what has changed in the rollups' lists of pieces. */
+  /**
+   * With no mark, it sends only what has changed in the rollups' lists of pieces. The thread takes calls in order, so a
+   * write is visible once it is sent. Until this resolves the caller holds the rows, which cost far more than their blocks.
+   */
   async #send(mark: BatchMark | null, tables: readonly TableChanges[]): Promise<void> {
     const sent = this.#sent.then(async () => {
       if (!this.labels.allCached) await this.#written.then(() => this.labels.load(tables));
@@ -216,10 +223,14 @@ export class DuckDbSink implements Sink {
         [{ bytes, mark: JSON.stringify(this.last), blocks, pieces }],
         blocks.map(({ data }) => data),
       );
-      return { written: this.#written };
+      this.#untakenBytes += bytes;
+      // A failure comes out at the next `sync`.
+      this.#written.catch(() => {}).then(() => (this.#untakenBytes -= bytes));
+      // In an object, so that the next write does not wait for it.
+      return { room: this.#untakenBytes > UNTAKEN_BYTES_MAX ? this.#written : undefined };
     });
     this.#sent = sent;
-    return (await sent).written;
+    return (await sent).room;
   }
 
   /** A write that overtakes the query may change rows behind a rollup that it reads. Then it is asked again, in the end with none. */

@@ -9,7 +9,7 @@ import { unlessAborted } from "../../../links/mod.ts";
 import type { TableSchema } from "../../../model/mod.ts";
 import { quote } from "../../sql/dialect.ts";
 import type { TextResult } from "../../sql/user-sql.ts";
-import { CATALOG, LABELS, literal, qualified } from "../layout.ts";
+import { CATALOG, LABELS, literal, qualified, ROW_GROUP_ROWS } from "../layout.ts";
 import type { Database, Statement, Write } from "../protocol.ts";
 import { attach } from "./attach.ts";
 import { Recent, withClause } from "./recent.ts";
@@ -18,8 +18,6 @@ import { Tables } from "./tables.ts";
 import { textsOf } from "./user-select.ts";
 import { Writer } from "./writer.ts";
 
-/** An eighth of DuckDB's usual, since each checkpoint rewrites the last row group of every table. */
-const ROW_GROUP_ROWS = 16_384;
 /** Writes wait for `sync`, or until they are this large. */
 const TRANSACTION_BYTES_MAX = 64 * 2 ** 20;
 const SPILL_PER_MEMORY_MAX = 16;
@@ -73,6 +71,8 @@ export class LocalDatabase implements Database {
       checkpoint_threshold: "32MiB",
       // Merging row groups to drop deleted rows lengthens a checkpoint, so each does little of it.
       max_vacuum_tasks: "1",
+      // A transaction's row groups are then compressed by its COMMIT, and not on the thread that queries share.
+      write_buffer_row_group_count: "100",
       autoinstall_known_extensions: "false",
       autoload_known_extensions: "false",
     });

@@ -3,8 +3,15 @@
 import { BIGINT, BOOLEAN, DuckDBDataChunk, INTEGER, UBIGINT, VARCHAR } from "@duckdb/node-api";
 import duckdb, { type Vector } from "@duckdb/node-bindings";
 import type { TableSchema } from "../../../model/mod.ts";
-import { type StoredType, storedType } from "../layout.ts";
-import { type Block, NULL_LENGTH, NULL_WORD, roomFor, STRING_BYTES, WIDTHS } from "../protocol.ts";
+import {
+  type Block,
+  NULL_LENGTH,
+  NULL_WORD,
+  roomFor,
+  STRING_BYTES,
+  type Strip,
+  stripsOf,
+} from "../protocol.ts";
 
 const TYPES = { BIGINT, BOOLEAN, INTEGER, UBIGINT, VARCHAR };
 const VECTOR_ROWS = duckdb.vector_size();
@@ -14,12 +21,14 @@ const [bytes, words] = [new Uint8Array(scratch), new Int32Array(scratch)];
 const validity = new Uint8Array(VECTOR_ROWS / 8);
 
 export class Chunks {
-  readonly #types: readonly StoredType[];
+  readonly #strips: readonly Strip[];
   readonly #chunk: DuckDBDataChunk;
 
-  constructor({ columns }: TableSchema) {
-    this.#types = [...Object.values(columns).map(storedType), "BIGINT"];
-    this.#chunk = DuckDBDataChunk.create(this.#types.map((type) => TYPES[type]));
+  constructor(table: TableSchema) {
+    this.#strips = stripsOf(table);
+    this.#chunk = DuckDBDataChunk.create(
+      this.#strips.flatMap(({ type }) => (type === "NULLS" ? [] : TYPES[type])),
+    );
   }
 
   /** The same chunk again and again, refilled. */
@@ -27,16 +36,13 @@ export class Chunks {
     const longTextsTaken = longTexts.map(() => 0);
     for (let first = 0; first < count; first += VECTOR_ROWS) {
       const rows = Math.min(VECTOR_ROWS, count - first);
-      let columnStart = 0;
       this.#chunk.reset();
-      this.#types.forEach((type, column) => {
+      for (const { column, type, offset, bytes: width } of this.#strips) {
         const vector = duckdb.data_chunk_get_vector(this.#chunk.chunk, column);
-        const [room, width] = [roomFor(count), WIDTHS[type]];
-        const start = columnStart + first * width;
-        if (type === "UBIGINT") {
-          duckdb.copy_data_to_vector(vector, 0, data, columnStart + 8 * first, 8 * rows);
-          markNullWords(vector, new Int32Array(data, columnStart + 8 * room + 4 * first, rows));
-        } else if (type === "BIGINT") fillLongs(vector, new Float64Array(data, start, rows));
+        const start = offset * roomFor(count) + first * width;
+        if (type === "UBIGINT") duckdb.copy_data_to_vector(vector, 0, data, start, width * rows);
+        else if (type === "NULLS") markNullWords(vector, new Int32Array(data, start, rows));
+        else if (type === "BIGINT") fillLongs(vector, new Float64Array(data, start, rows));
         else if (type !== "VARCHAR")
           fillWords(vector, type === "INTEGER" ? words : bytes, new Int32Array(data, start, rows));
         else {
@@ -48,8 +54,7 @@ export class Chunks {
             first,
           );
         }
-        columnStart += room * width;
-      });
+      }
       this.#chunk.rowCount = rows;
       yield this.#chunk;
     }

@@ -2,8 +2,9 @@ import { setImmediate } from "node:timers/promises";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import type { TableSchema } from "../../../model/mod.ts";
 import { quote } from "../../sql/dialect.ts";
-import { cleanUpSql, LAST_BATCH, literal, PIECES, tableDdl } from "../layout.ts";
+import { cleanUpSql, LAST_BATCH, literal, PIECES, ROW_GROUP_ROWS, tableDdl } from "../layout.ts";
 import { OUT_OF_MEMORY, type Write } from "../protocol.ts";
+import { dropRepeats } from "./repeats.ts";
 import { replacedBy, type Tables } from "./tables.ts";
 
 const ATTEMPTS_MAX = 3;
@@ -57,9 +58,11 @@ export class Writer {
     ];
     const blocks = writes.flatMap((write) => write.blocks);
     for (const [name, own] of Map.groupBy(blocks, (block) => block.table)) {
+      const [schema, times] = [this.tables.schemaOf(name), replacedBy(own)];
+      if (times && own.reduce((rows, { count }) => rows + count, 0) >= ROW_GROUP_ROWS)
+        dropRepeats(schema, own);
       await this.tables.append(this.connection, name, own);
-      const times = replacedBy(own);
-      if (times) statements.push(cleanUpSql(this.tables.schemaOf(name), own[0]?.batch ?? 0, times, "drop"));
+      if (times) statements.push(cleanUpSql(schema, own[0]?.batch ?? 0, times, "drop"));
       // Lets queries take a turn.
       await setImmediate();
     }

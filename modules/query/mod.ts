@@ -4,6 +4,7 @@ export { invalid, QueryError, suggest } from "./errors.ts";
 export * from "./evaluate.ts";
 export * from "./limits.ts";
 export { newestIn } from "./newest.ts";
+export * from "./pages.ts";
 export { CLOCK_GRAINS, relativeSpan, type Span, spanOf } from "./periods.ts";
 export * from "./plan.ts";
 export type { PlannedQuery } from "./planned.ts";

@@ -1,10 +1,10 @@
 import type { Publication } from "../ingestion/mod.ts";
 import { unlessAborted } from "../links/mod.ts";
-import type { Row, TableSchema } from "../model/mod.ts";
+import type { TableSchema } from "../model/mod.ts";
 import { type PublishingOptions, publicationOf } from "../olap/mod.ts";
-import { ALWAYS, wholeTable } from "../query/mod.ts";
+import { pagesOf, wholeTable } from "../query/mod.ts";
 import { hashText, ScratchMap } from "../rows/mod.ts";
-import { after, type Generation } from "../runtime/mod.ts";
+import type { Generation } from "../runtime/mod.ts";
 
 const PAGE_ROWS = 20_000;
 
@@ -42,21 +42,14 @@ export async function republish(
     await outlet.publish([{ table: table.name, rows }]);
   };
 
-  const sortKey = [...new Set([...(table.time === null ? [] : [table.time]), ...table.key])];
-  const order = sortKey.map((name) => ({ name, descending: false }));
-  let last: Row | undefined;
-  do {
-    const where = last ? after(last, sortKey) : ALWAYS;
-    const plan = { ...wholeTable(table, zone), where, order, limit: PAGE_ROWS };
-    const page = await tables.reader.query(plan, signal);
+  for await (const page of pagesOf({ ...wholeTable(table, zone), limit: PAGE_ROWS }, tables.reader, signal)) {
     const { rows } = publicationOf(
       { table, changes: page.map((row) => ({ before: null, after: row })) },
       zone,
     );
     await mend(rows.filter(({ key, value }) => published.get(key) !== digestOf(value)));
     for (const { key } of rows) published.delete(key);
-    last = page[PAGE_ROWS - 1];
-  } while (last);
+  }
 
   for (const page of published.pages()) await mend(page.map(([key]) => ({ key, value: null })));
   return { isLevel };

@@ -12,7 +12,6 @@ export { LetterBox, type LetterFilter } from "./letter-box.ts";
 export { FORMAT_VERSION, memoOf } from "./memo.ts";
 export { Progress } from "./progress.ts";
 export { RecoveryError } from "./recovery.ts";
-export { after } from "./repairs.ts";
 export * from "./replay.ts";
 export type { Written } from "./statistics.ts";
 export * from "./warehouse.ts";

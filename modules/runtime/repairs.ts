@@ -3,7 +3,7 @@ import type { Zone } from "../calendar/mod.ts";
 import type { Position } from "../ingestion/mod.ts";
 import type { Enricher } from "../joins/mod.ts";
 import { type Notices, Unavailable } from "../links/mod.ts";
-import type { Row, TableSchema, Value } from "../model/mod.ts";
+import type { TableSchema, Value } from "../model/mod.ts";
 import type { TableChanges } from "../olap/mod.ts";
 import {
   ALWAYS,
@@ -11,7 +11,10 @@ import {
   type Condition,
   isNull,
   or,
+  type Page,
+  type PageEnd,
   type PlanRunner,
+  pageAfter,
   QueryError,
   wholeTable,
 } from "../query/mod.ts";
@@ -46,15 +49,15 @@ interface Search {
   /** Rows that batches have written since. They have today's dimensions, and the page may have them as they were. */
   readonly overtaken: Set<string | null>;
   readonly keyOf: KeyOf;
-  rows: Row[] | null;
+  page: Page | null;
 }
 
 /** Rewrites facts whose dimension came or changed after them. The sink finds them, so no reverse index is kept. */
 export class Repairs {
   /** Oldest first. Saved with the state; only the first is under way. */
   readonly #queue: Repair[];
-  /** The last row that the first repair has looked at. After a restart it begins again. */
-  #cursor: Row | null = null;
+  /** How far the first repair has come. After a restart it begins again. */
+  #cursor: PageEnd | null = null;
   #search: Search | null = null;
 
   constructor(
@@ -79,7 +82,7 @@ export class Repairs {
   }
 
   get stage(): "none" | "new" | "searching" | "found" | "unfinished" {
-    if (this.#search) return this.#search.rows ? "found" : "searching";
+    if (this.#search) return this.#search.page ? "found" : "searching";
     return this.#cursor ? "unfinished" : this.#queue.length > 0 ? "new" : "none";
   }
 
@@ -128,17 +131,12 @@ export class Repairs {
     const enricher = this.enrichers.find(({ table }) => table.name === repair?.table);
     if (!repair || !enricher) return;
     const { table } = enricher;
-    const search: Search = { enricher, overtaken: new Set(), keyOf: keyOf(table.key), rows: null };
-    const sortKey = table.time === null ? table.key : [table.time, ...table.key];
+    const search: Search = { enricher, overtaken: new Set(), keyOf: keyOf(table.key), page: null };
     this.#search = search;
     await delivered;
     try {
-      search.rows = await sink.query({
-        ...wholeTable(table, this.zone),
-        where: and(marked(table, repair), this.#cursor ? after(this.#cursor, sortKey) : ALWAYS),
-        order: sortKey.map((name) => ({ name, descending: false })),
-        limit: ROWS_PER_STEP,
-      });
+      const plan = { ...wholeTable(table, this.zone), where: marked(table, repair), limit: ROWS_PER_STEP };
+      search.page = await pageAfter(this.#cursor, plan, sink);
     } catch (error) {
       // The sink is down, or short of memory for now. The repair stays owed, and shows as lag.
       if (!(error instanceof Unavailable || error instanceof QueryError)) throw error;
@@ -161,13 +159,13 @@ export class Repairs {
 
   /** The changes that bring the rows found up to date. */
   async rewrite(): Promise<TableChanges[]> {
-    if (!this.#search?.rows) return [];
-    const { enricher, overtaken, keyOf, rows } = this.#search;
+    if (!this.#search?.page) return [];
+    const { enricher, overtaken, keyOf, page } = this.#search;
     this.#search = null;
-    this.#cursor = rows[ROWS_PER_STEP - 1] ?? null;
+    this.#cursor = page.end;
     const isThorough = this.#queue[0]?.isThorough ?? false;
     if (this.#cursor === null) this.#queue.shift();
-    const stored = rows.filter((row) => !overtaken.has(keyOf(row)));
+    const stored = page.rows.filter((row) => !overtaken.has(keyOf(row)));
     return [{ table: enricher.table, changes: await enricher.redo(stored, isThorough) }];
   }
 }
@@ -184,13 +182,4 @@ function marked({ time, columns }: TableSchema, { values, sinceMs }: Repair): Co
   const recent =
     time === null || sinceMs === null ? ALWAYS : or({ test: ">=", of: time, value: sinceMs }, isNull(time));
   return and(recent, values === null ? ALWAYS : or(...among));
-}
-
-/** The rows that sort after this one, with nulls last. */
-export function after(row: Row, [of, ...rest]: readonly string[]): Condition {
-  if (of === undefined) return or();
-  const value = row[of] ?? null;
-  if (value === null) return and(isNull(of), after(row, rest));
-  const notBefore = or({ test: ">=", of, value }, isNull(of));
-  return and(notBefore, or({ test: ">", of, value }, isNull(of), after(row, rest)));
 }

@@ -9,11 +9,10 @@ import {
   retained,
   slicesOf,
 } from "../ingestion/mod.ts";
-import { and, not } from "../query/mod.ts";
+import { and, not, pagesOf } from "../query/mod.ts";
 import { type Letter, letterId, MODEL_FAULTS, REPLAY_OF, replayMark } from "./dead-letters.ts";
 import { BATCH_BYTES_MAX } from "./engine.ts";
 import { isOneOf, LetterBox, type LetterFilter, lettersPlan } from "./letter-box.ts";
-import { after } from "./repairs.ts";
 import type { Warehouse } from "./warehouse.ts";
 
 const PAGE_LETTERS = 1000;
@@ -84,15 +83,13 @@ export class Replay {
   async *#pages(filter: LetterFilter): AsyncGenerator<Letter[]> {
     const { sink } = this.warehouse.parts;
     const filtered = lettersPlan(this.warehouse, filter);
-    const own = and(filtered.where, not(isOneOf("source", MODEL_FAULTS)));
-    const order = ["received", "line", "id"].map((name) => ({ name, descending: false }));
-    let where = own;
-    for (let left = await sink.count({ ...filtered, where }); left > 0; left -= PAGE_LETTERS) {
-      const letters = (await sink.query({ ...filtered, where, order, limit: PAGE_LETTERS })) as Letter[];
-      const last = letters.at(-1);
-      if (!last) return;
-      yield letters;
-      where = and(own, after(last, ["received", "line", "id"]));
+    const own = { ...filtered, where: and(filtered.where, not(isOneOf("source", MODEL_FAULTS))) };
+    const order = ["received", "line"].map((name) => ({ name, descending: false }));
+    let left = await sink.count(own);
+    for await (const letters of pagesOf({ ...own, order, limit: PAGE_LETTERS }, sink)) {
+      if (left <= 0 || letters.length === 0) return;
+      yield letters as Letter[];
+      left -= PAGE_LETTERS;
     }
   }
 

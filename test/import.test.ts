@@ -181,3 +181,39 @@ test.each([
   if (typeof expected === "string") expect(find()).toBe(expected);
   else expect(find).toThrow(expected);
 });
+
+test.each(Object.keys(RUNTIMES))(
+  "a file large enough for a thread of its own is read as any other: %s",
+  async (runtime) => {
+    using here = workplace();
+    const rows = Array.from(
+      { length: 9000 },
+      (_, id) => `${id},${id === 8000 ? "x" : 1},${NOON},${"n".repeat(1000)}`,
+    );
+    const csv = ["id,total_amount,create_time,note", ...rows].join("\n");
+    const files = [
+      here.file("order_info.csv", csv),
+      here.file("order_info-2.csv", Buffer.concat([Buffer.from(csv), Buffer.from("bafe", "hex")])),
+    ];
+    const { code, stdout, stderr } = await here.run(files, RUNTIMES[runtime]);
+    expect(stdout).toContain("8,999 accepted, 1 rejected");
+    expect(stdout).toContain("The model does not read note");
+    expect(stderr).toContain('total_amount must be a decimal, got "x" (line 8002)');
+    expect(stderr).toContain(`${files[1]}: Cannot read the text: it is not UTF-8`);
+    expect(code).toBe(1);
+    await using shop = await openWarehouse(here.settings);
+    expect(await shop.rows("orders", ["count", "amount"])).toEqual([[8999, 8999]]);
+  },
+);
+
+test("small tables go first, and the files of one table in the order given", async () => {
+  using here = workplace();
+  const { stdout } = await here.run([
+    here.file("order_info-1.csv", ordersCsv([1, 1, 1])),
+    here.file("order_info-2.csv", ordersCsv([5])),
+    here.file("base_province.csv", "id,name\n1,Hunan"),
+  ]);
+  expect(stdout.match(/[\w-]+(?=\.csv ->)/g)).toEqual(["base_province", "order_info-1", "order_info-2"]);
+  await using shop = await openWarehouse(here.settings);
+  expect(await shop.rows("orders", ["amount"])).toEqual([[7]]);
+});

@@ -31,7 +31,8 @@ export function summaryOf(receipts: readonly Receipt[]): string {
   return `${total("accepted")} accepted, ${total("rejected")} rejected`;
 }
 
-export function printOutcome({ path, destination, receipt, date, unread = [] }: FileImport): void {
+export function printOutcome({ reading, receipt, date, unread }: FileImport): void {
+  const { path, destination } = reading;
   const asOf = date && destination.layout ? `, as of ${date.as_of}` : "";
   console.log(printable(`${path} -> ${destination.name}: ${summaryOf([receipt])}${asOf}`));
   const override = destination.layout ? ". --as-of now overrides them" : "";

@@ -54,17 +54,18 @@ async function importFiles(
   // A slip in the command line is found before anything is loaded.
   for (const path of paths) {
     await tolerating(path, async () => {
-      await using _ = await InputFile.open(path);
-      jobs.push(new FileImport(client, path, destinationOf(path, into, catalog), options));
+      await using file = await InputFile.open(path);
+      const destination = destinationOf(path, into, catalog);
+      jobs.push(new FileImport(client, { path, destination, options }, file.size));
     });
   }
   if (jobs.length < paths.length) return EXIT.failed;
-  if (asOf !== undefined && !jobs.some(({ destination }) => destination.layout))
+  if (asOf !== undefined && !jobs.some(({ reading }) => reading.destination.layout))
     throw new SetupError("--as-of dates the rows of a table, and these records carry their own times");
 
   let failed = false;
-  for (const job of jobs) {
-    const isWhole = await tolerating(job.path, () => job.run(asOf));
+  for (const job of inBestOrder(jobs)) {
+    const isWhole = await tolerating(job.reading.path, () => job.run(asOf));
     const { accepted, rejected, usable } = job.receipt;
     if (isWhole || accepted + rejected > 0) printOutcome(job);
     failed ||= !isWhole || (rejected > 0 && usable === 0);
@@ -76,6 +77,17 @@ async function importFiles(
     : jobs.some(({ receipt }) => receipt.rejected > 0)
       ? EXIT.someRejected
       : EXIT.done;
+}
+
+/**
+ * Small tables are mostly dimensions, and facts that came before them would have to be written again. The files of one
+ * table keep their order, and so do all if there are changes among them.
+ */
+function inBestOrder(jobs: readonly FileImport[]): readonly FileImport[] {
+  if (jobs.some(({ reading }) => !reading.destination.layout)) return jobs;
+  const bytesIn = (own: readonly FileImport[]): number => own.reduce((sum, { bytes }) => sum + bytes, 0);
+  const byTable = Map.groupBy(jobs, ({ reading }) => reading.destination.name);
+  return [...byTable.values()].sort((a, b) => bytesIn(a) - bytesIn(b)).flat();
 }
 
 /** Says why a file cannot be read, so that the others can go on. False if it could not. */

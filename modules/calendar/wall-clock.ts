@@ -38,24 +38,33 @@ export function parseTime(text: string): WrittenTime | null {
   };
 }
 
-/** The last date that `parseDateTime` read. A stream's times mostly fall on the same one. */
-let lastDate = { text: "1970-01-01 ", ms: 0 };
+const [DASH, SPACE, COLON] = [45, 32, 58];
+
+/** The last date that `parseDateTime` read, as the number of its digits. A stream's times mostly fall on the same one. */
+let lastDate = { digits: 1970_01_01, ms: 0 };
 
 /** MySQL's own `2020-12-04 23:28:49`, which is nearly every time that comes, without a regular expression. */
 function parseDateTime(text: string): number | null {
-  if (text.length !== 19 || text[10] !== " " || text[13] !== ":" || text[16] !== ":") return null;
-  if (!text.startsWith(lastDate.text)) {
+  if (text.length !== 19 || text.charCodeAt(4) !== DASH || text.charCodeAt(7) !== DASH) return null;
+  if (text.charCodeAt(10) !== SPACE || text.charCodeAt(13) !== COLON || text.charCodeAt(16) !== COLON)
+    return null;
+  const digits =
+    1e6 * twoDigits(text, 0) + 1e4 * twoDigits(text, 2) + 100 * twoDigits(text, 5) + twoDigits(text, 8);
+  if (digits !== lastDate.digits) {
     const date = parseTime(text.slice(0, 10));
     if (date?.unitMs !== DAY_MS) return null;
-    lastDate = { text: text.slice(0, 11), ms: date.wallMs };
+    lastDate = { digits, ms: date.wallMs };
   }
-  const [hours, minutes, seconds] = [twoDigits(text, 11), twoDigits(text, 14), twoDigits(text, 17)];
+  const hours = twoDigits(text, 11);
+  const minutes = twoDigits(text, 14);
+  const seconds = twoDigits(text, 17);
   if (!(hours < 24 && minutes < 60 && seconds < 60)) return null;
   return lastDate.ms + hours * HOUR_MS + minutes * MINUTE_MS + seconds * SECOND_MS;
 }
 
 function twoDigits(text: string, at: number): number {
-  const [tens, ones] = [text.charCodeAt(at) - 48, text.charCodeAt(at + 1) - 48];
+  const tens = text.charCodeAt(at) - 48;
+  const ones = text.charCodeAt(at + 1) - 48;
   return tens >= 0 && tens <= 9 && ones >= 0 && ones <= 9 ? tens * 10 + ones : NaN;
 }
 

@@ -48,7 +48,7 @@ export class Intake {
 
   constructor(private readonly parts: IntakeParts) {}
 
-  /** Resolves once every record of the body is durable. `cut` is given the body, inflated. */
+  /** Resolves once every record of the body is durable. `cut` is given the body, inflated, and must not keep it. */
   async take(
     arrival: Arrival,
     request: Request,
@@ -64,9 +64,9 @@ export class Intake {
     try {
       const full = this.parts.links.outages.find(({ kind }) => kind === "full");
       if (full) throw new Overloaded(full.message);
-      const received = await readBody(request, hold);
+      using received = await readBody(request, hold);
       await this.#waitForRoom(this.parts.patienceMs);
-      const body = await this.#inTurn(() => unwrap(received));
+      const body = await this.#inTurn(() => unwrap(received.buffer));
       hold(body.length);
       return await this.takeRecords(arrival, cut(body), this.parts.patienceMs);
     } catch (error) {

@@ -34,11 +34,11 @@ describe("CSV", () => {
     const csv =
       'Sales\r\n\r\nid,note\r\n1,"绿\r\n茶, ""x"""\r\n2,"open\r\n\r\n3,"ok"\r\n4,"a"b\r\nid,note\r\n5,5" nail\r\n6,"';
     const expected = [
-      { line: 4, text: '{"id":"1","note":"绿\\n茶, \\"x\\""}' },
+      { line: 4, text: '{"id":1,"note":"绿\\n茶, \\"x\\""}' },
       { line: 6, text: "", problem: expect.stringContaining("quote") },
-      { line: 8, text: '{"id":"3","note":"ok"}' },
+      { line: 8, text: '{"id":3,"note":"ok"}' },
       { line: 9, text: "", problem: expect.stringContaining("quote") },
-      { line: 11, text: '{"id":"5","note":"5\\" nail"}' },
+      { line: 11, text: '{"id":5,"note":"5\\" nail"}' },
       { line: 12, text: "", problem: expect.stringContaining("quote") },
     ];
     for (const chunkBytes of [1, 2, 3, 7, 1000]) {
@@ -54,19 +54,19 @@ describe("CSV", () => {
   test("two stray quotes do not swallow the rows between them", async () => {
     expect(await column("id", 'id,note,total\n1,"a,1\n2,b,1\n3,c,1"\n4,d,1', SALES)).toEqual([
       expect.stringContaining("quote"),
-      "2",
-      "3",
-      "4",
+      2,
+      3,
+      4,
     ]);
   });
 
   test("a quoted cell may follow a space, and hold the delimiter", async () => {
     const csv = 'id, note, total\n1, "b, ""c"", d", 2\n2, "e", "1,200.50"\n3, "f, g, 4\n4, 5" nail, 6';
     expect(await rows(csv, SALES)).toEqual([
-      { id: "1", note: 'b, "c", d', total: "2" },
-      { id: "2", note: "e", total: "1200.50" },
+      { id: 1, note: 'b, "c", d', total: "2" },
+      { id: 2, note: "e", total: "1200.50" },
       "it has 4 cells, and the header has 3",
-      { id: "4", note: '5" nail', total: "6" },
+      { id: 4, note: '5" nail', total: "6" },
     ]);
   });
 
@@ -107,7 +107,7 @@ describe("CSV", () => {
   test("a last row of totals, and a count of days, are refused by name", async () => {
     expect(await column("id", "id,total,at\n1,2,45356.5\n2,3,\nTotal,5,\n,,\n", SALES)).toEqual([
       expect.stringContaining("count of days"),
-      "2",
+      2,
       expect.stringContaining("row of totals"),
     ]);
     expect(await column("note", "note,total\nShell,2\nTotal,5", KEYLESS)).toEqual(["Shell", "Total"]);

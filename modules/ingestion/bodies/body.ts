@@ -1,8 +1,9 @@
-import { Buffer } from "node:buffer";
+import type { Buffer } from "node:buffer";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { unlessAborted } from "../../links/mod.ts";
 import { BODY_BYTES_MAX, BODY_SILENCE_MS_MAX } from "../limits.ts";
+import { borrowBuffer, type Loan } from "../spare-buffers.ts";
 
 /** A body of which nothing can be read. */
 export class BadBody extends Error {
@@ -31,9 +32,9 @@ const GZIP_MAGIC = [0x1f, 0x8b];
 const UTF8_BOM = [0xef, 0xbb, 0xbf];
 
 /** `reserve` is told the size so far, and throws to refuse it. A length that is only declared takes up nothing. */
-export async function readBody(request: Request, reserve: (bytes: number) => void): Promise<Buffer> {
+export async function readBody(request: Request, reserve: (bytes: number) => void): Promise<Loan> {
   if (Number(request.headers.get("Content-Length")) > BODY_BYTES_MAX) throw new BodyTooLarge();
-  if (!request.body) return Buffer.alloc(0);
+  if (!request.body) return borrowBuffer(0);
   const reader = request.body.getReader();
   const silence = new AbortController();
   const watchdog = setTimeout(() => silence.abort(new BodyStalled()), BODY_SILENCE_MS_MAX);
@@ -41,7 +42,7 @@ export async function readBody(request: Request, reserve: (bytes: number) => voi
   try {
     for (let bytes = 0; ; watchdog.refresh()) {
       const { value } = await unlessAborted(reader.read(), silence.signal);
-      if (!value) return Buffer.concat(chunks);
+      if (!value) return joined(chunks, bytes);
       bytes += value.length;
       reserve(bytes);
       chunks.push(value);
@@ -49,6 +50,16 @@ export async function readBody(request: Request, reserve: (bytes: number) => voi
   } finally {
     clearTimeout(watchdog);
   }
+}
+
+function joined(chunks: readonly Uint8Array[], bytes: number): Loan {
+  const loan = borrowBuffer(bytes);
+  let end = 0;
+  for (const chunk of chunks) {
+    loan.buffer.set(chunk, end);
+    end += chunk.length;
+  }
+  return loan;
 }
 
 export function isGzip(head: Buffer): boolean {

@@ -12,6 +12,7 @@ const NO_VALUE = /^(?:nan|nat|none|#?n\/a|na|n\.a\.|k\.a\.|<na>|[-–—]{1,2}|\
 export const NO_ID = /^(?:nan|NaN|None|#?N\/A|<NA>)$/;
 /** A double holds these exactly enough, and they mean the same in any country. */
 const PLAIN_WHOLE = /^-?(?:0|[1-9]\d{0,11})$/;
+const SHORT_ID = /^[1-9]\d{0,8}$/;
 const PLAIN_NUMBER = /^-?(?:0|[1-9]\d{0,11})(?:\.\d\d?)?$/;
 const PLAIN_TIME = /^\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[-+][\d:]+)?)?$/;
 const NULL_LENGTH_MAX = 4;
@@ -36,7 +37,8 @@ export function cellReader(
   if (type === undefined || type.kind === "text") return carefully(NULL, (text) => text);
   if (type.kind === "id") {
     const read = carefully(NO_ID, plainId);
-    return (cell) => (PLAIN_WHOLE.test(cell) ? cell : read(cell));
+    // It is the same id, and a number costs a fraction of a new text to parse.
+    return (cell) => (SHORT_ID.test(cell) ? Number(cell) : PLAIN_WHOLE.test(cell) ? cell : read(cell));
   }
   // Where commas part the cells, or three places are expected, 1.234 is how a clean file writes a decimal.
   const pointIsUsual = delimiter === "," || (delimiter !== ";" && (type.scale ?? 0) >= 3);

@@ -47,9 +47,8 @@ export function readMaxwell(record: JsonObject): Envelope {
   const xid = typeof record.xid === "number" ? record.xid : undefined;
   const lastOffset = record.commit === true ? LAST_IN_TRANSACTION : undefined;
   const xoffset = typeof record.xoffset === "number" ? record.xoffset : lastOffset;
-  const [file, offset] = textIn(record, "position")?.split(":") ?? [];
-  const position =
-    operation === "snapshot" ? undefined : binlogPosition(file, Number(offset), xoffset, record.server_id);
+  const place = operation === "snapshot" ? undefined : textIn(record, "position")?.split(":");
+  const position = place && binlogPosition(place[0], Number(place[1]), xoffset, record.server_id);
   return {
     kind: "rows",
     database,

@@ -2,12 +2,17 @@
 // then zstd of a line of JSON with the arrival and rejections, and a line for each record.
 import { Buffer } from "node:buffer";
 import { promisify } from "node:util";
-import { constants, crc32, zstdCompress, zstdDecompress } from "node:zlib";
+import { constants, crc32, zstdCompress, zstdCompressSync, zstdDecompress } from "node:zlib";
+import { borrowBuffer } from "../spare-buffers.ts";
 import type { Entry } from "./log.ts";
 
 export const HEADER_BYTES = 20;
 const NEWLINE = 10;
 const CHUNK_BYTES = 256 * 1024;
+/** Up to here, handing the bytes to another thread costs more than compressing them. */
+const SMALL_BYTES_MAX = 8192;
+
+const [compress, decompress] = [promisify(zstdCompress), promisify(zstdDecompress)];
 
 export interface FrameHeader {
   readonly frameBytes: number;
@@ -28,29 +33,22 @@ export function sizeOf(entry: Entry): number {
   });
 }
 
-/** Fresh memory costs a page fault for every few records, so the buffers that entries are laid out in are used again. */
-const spareBuffers: Buffer[] = [];
-const BUFFER_BYTES = 4 * 2 ** 20;
-const SPARE_BUFFERS_MAX = 8;
-
 export async function compressEntry({ records, ...rest }: Entry): Promise<Buffer> {
   const lines = [JSON.stringify(rest), ...records];
-  const bytesMax = lines.reduce((sum, line) => sum + 3 * line.length + 1, 0);
-  const buffer =
-    (bytesMax <= BUFFER_BYTES && spareBuffers.pop()) ||
-    Buffer.allocUnsafeSlow(Math.max(bytesMax, BUFFER_BYTES));
+  using loan = borrowBuffer(lines.reduce((sum, line) => sum + 3 * line.length + 1, 0));
+  const { buffer } = loan;
   let end = 0;
   for (const line of lines) {
     end += buffer.write(line, end);
     buffer[end++] = NEWLINE;
   }
+  const text = buffer.subarray(0, end - 1);
   const options = {
+    pledgedSrcSize: text.length,
     params: { [constants.ZSTD_c_compressionLevel]: 1 },
     chunkSize: Math.min(CHUNK_BYTES, end + 64),
   };
-  const payload = await promisify(zstdCompress)(buffer.subarray(0, end - 1), options);
-  if (buffer.length === BUFFER_BYTES && spareBuffers.length < SPARE_BUFFERS_MAX) spareBuffers.push(buffer);
-  return payload;
+  return end <= SMALL_BYTES_MAX ? zstdCompressSync(text, options) : await compress(text, options);
 }
 
 export function frameOf(payload: Buffer, offset: number, count: number): Buffer {
@@ -72,7 +70,7 @@ export function checkFrame(bytes: Buffer, start: number): FrameHeader | null {
 }
 
 export async function entryOf(frame: Buffer): Promise<Entry> {
-  const text = await promisify(zstdDecompress)(frame.subarray(HEADER_BYTES), { chunkSize: CHUNK_BYTES });
+  const text = await decompress(frame.subarray(HEADER_BYTES), { chunkSize: CHUNK_BYTES });
   const [rest = "", ...records] = linesOf(text);
   return { ...JSON.parse(rest), records };
 }

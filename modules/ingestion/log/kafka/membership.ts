@@ -22,7 +22,7 @@ import { RETRIES_AT_START } from "./client/topics.ts";
 const SESSION_MS = 10_000;
 const HEARTBEAT_MS = 1000;
 /** A shutdown commits and leaves, and must not wait long for a broker that hangs. */
-const PARTING_PATIENCE_MS = 2000;
+const PATIENCE_MS = { usual: SESSION_MS, joining: 3 * SESSION_MS, parting: 2000 };
 const FENCED = "FENCED_INSTANCE_ID";
 const MUST_BEGIN_ANEW = ["UNKNOWN_MEMBER_ID", FENCED];
 const MUST_JOIN = ["REBALANCE_IN_PROGRESS", "ILLEGAL_GENERATION", ...MUST_BEGIN_ANEW];
@@ -117,7 +117,7 @@ export class Membership implements Seat {
     const answer = await this.#call<{ responses: { partitions: { errorCode: number }[] }[] }>(
       "OffsetCommit",
       { topics },
-      PARTING_PATIENCE_MS,
+      "parting",
     );
     for (const { errorCode } of answer.responses.flatMap(({ partitions }) => partitions))
       check(errorCode, `commit offsets for the group ${this.options.group}`);
@@ -127,7 +127,7 @@ export class Membership implements Seat {
     this.#leaving.abort();
     // If this fails, the session ends by itself.
     if (this.#memberId !== "" && !this.cluster.link.outage)
-      await this.#call("LeaveGroup", {}, PARTING_PATIENCE_MS).catch(() => {});
+      await this.#call("LeaveGroup", {}, "parting").catch(() => {});
     for (const connections of Object.values(this.#connections)) connections.close();
   }
 
@@ -163,7 +163,7 @@ export class Membership implements Seat {
       // A member that does not answer must be gone by then.
       rebalanceTimeout: 2 * SESSION_MS,
     };
-    const joined = await this.#call<JoinAnswer>("JoinGroup", fields, 3 * SESSION_MS);
+    const joined = await this.#call<JoinAnswer>("JoinGroup", fields, "joining");
     if (joined.errorCode !== CODES.memberIdRequired && !this.#heed(joined.errorCode, "admit a member to"))
       return;
     this.#memberId = joined.memberId;
@@ -174,7 +174,7 @@ export class Membership implements Seat {
     const synced = await this.#call<{ errorCode: number; memberAssignment: Buffer }>(
       "SyncGroup",
       grants,
-      3 * SESSION_MS,
+      "joining",
     );
     if (!this.#heed(synced.errorCode, "admit a member to")) return;
     const grant = grantIn(synced.memberAssignment);
@@ -211,7 +211,11 @@ export class Membership implements Seat {
     return false;
   }
 
-  async #call<T = { errorCode: number }>(name: string, more: object, patienceMs = SESSION_MS): Promise<T> {
+  async #call<T = { errorCode: number }>(
+    name: string,
+    more: object,
+    kind: keyof typeof PATIENCE_MS = "usual",
+  ): Promise<T> {
     const { group: groupId, instanceId: groupInstanceId } = this.options;
     const fields = {
       groupId,
@@ -220,10 +224,10 @@ export class Membership implements Seat {
       groupGenerationId: this.#generation,
       ...more,
     };
-    const connections = this.#connections[patienceMs === PARTING_PATIENCE_MS ? "parting" : "usual"];
+    const connections = this.#connections[kind === "parting" ? "parting" : "usual"];
     try {
       this.#coordinator ??= await this.#findCoordinator();
-      return await connections.send<T>(this.#coordinator, { name, fields, patienceMs });
+      return await connections.send<T>(this.#coordinator, { name, fields, patienceMs: PATIENCE_MS[kind] });
     } catch (error) {
       this.#coordinator = null;
       throw error;

@@ -147,6 +147,7 @@ export class Collector {
     const { signal } = this.#closing;
     let lost: Error | null = null;
     while (!signal.aborted) {
+      const beganMs = performance.now();
       try {
         const session = this.#session ?? (await link.persist(() => this.#open(lost)));
         [this.#session, this.#trouble, lost] = [session, null, null];
@@ -157,7 +158,9 @@ export class Collector {
         if (signal.aborted) return;
         if (isPositionLost(error)) lost = error;
         this.#report(link, error);
-        if (!(error instanceof Unavailable)) await setTimeout(RETRY_MS, null, { signal }).catch(() => {});
+        // While the log is down each session fails at once, and holds a connection of the server's until its next heartbeat.
+        const spentMs = error instanceof Unavailable ? performance.now() - beganMs : 0;
+        await setTimeout(Math.max(0, RETRY_MS - spentMs), null, { signal }).catch(() => {});
       }
     }
   }

@@ -5,9 +5,10 @@ import { join } from "node:path";
 import { entry, readToEnd } from "../../modules/ingestion/log/log.contract.ts";
 import { RUNTIMES, runFreshet, startProcess } from "../support/process.ts";
 import { openWarehouse, scratchFolder } from "../support/warehouse.ts";
+import { follow, openDatabase, SALE } from "./mysql/support.ts";
 import { eventually, openKafkaLog } from "./support/kafka.ts";
 import { isKafkaWrite, relayTo } from "./support/relay.ts";
-import { freePort, freshNamespace, kafkaTool, privateService } from "./support/services.ts";
+import { freePort, freshNamespace, kafkaTool, privateService, service } from "./support/services.ts";
 
 const PASSWORD = "correct-horse";
 const folder = scratchFolder();
@@ -185,4 +186,25 @@ test("Kafka down at a start is named; down later, input gets 429 and the status 
   await expect(openWarehouse({ ...settings, FRESHET_DATA_DIR: join(folder.path, "second") })).rejects.toThrow(
     "Another Freshet",
   );
+});
+
+test("while Kafka is down the collector does not use up MySQL's connections, and afterwards it misses no row", async () => {
+  await using database = await openDatabase((await service("mariadb")).url, SALE);
+  const settings = settingsFor("relay");
+  await using freshet = await follow(database.url, { ...settings, FRESHET_KAFKA_TOPICS: "" });
+  const readers = async () =>
+    (await database.sql("SHOW PROCESSLIST")).filter(({ Command }) => Command === "Binlog Dump").length;
+  await freshet.sales();
+  const before = await readers();
+  relay.cut();
+  try {
+    await database.sql("INSERT INTO sale VALUES (1, 1, 'a', NOW())");
+    while (!(await freshet.status()).error?.includes("Kafka")) await Bun.sleep(20);
+    await Bun.sleep(2000);
+    expect((await readers()) - before).toBeLessThan(8);
+  } finally {
+    relay.mend();
+  }
+  while ((await freshet.sales().catch(() => [])).length === 0) await Bun.sleep(200);
+  expect(await freshet.sales()).toEqual(["1 100 a"]);
 });
